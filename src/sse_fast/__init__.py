@@ -1,0 +1,35 @@
+"""A fast, strict reader of Server-Sent Events and LLM token streams."""
+
+from sse_fast._chat.accumulator import ChatAccumulator, acollect, collect
+from sse_fast._chat.decoder import ChatDecoder
+from sse_fast._chat.events import (
+    Done,
+    ExtraDelta,
+    ReasoningDelta,
+    RefusalDelta,
+    StopReason,
+    TextDelta,
+    ToolCallDelta,
+    Usage,
+)
+from sse_fast._chat.replay import replay
+from sse_fast._chat.response import ChatEvent, ChatResponse, Choice, ToolCall
+from sse_fast._errors import (
+    EventTooLargeError,
+    MalformedStreamError,
+    ProviderError,
+    StreamError,
+    TransportError,
+    TruncatedStreamError,
+)
+from sse_fast._framing.encode import encode_event
+from sse_fast._framing.sse import ServerSentEvent, SSEDecoder
+from sse_fast._sources.iterators import AsyncEventIterator, EventIterator, aiter_chat, aiter_sse, iter_chat, iter_sse
+
+__all__ = [
+    "AsyncEventIterator", "ChatAccumulator", "ChatDecoder", "ChatEvent", "ChatResponse", "Choice", "Done", "EventIterator",
+    "EventTooLargeError", "ExtraDelta", "MalformedStreamError", "ProviderError", "ReasoningDelta", "RefusalDelta",
+    "SSEDecoder", "ServerSentEvent", "StopReason", "StreamError", "TextDelta", "ToolCall", "ToolCallDelta",
+    "TransportError", "TruncatedStreamError", "Usage", "acollect", "aiter_chat", "aiter_sse", "collect", "encode_event",
+    "iter_chat", "iter_sse", "replay",
+]

@@ -1,0 +1,1 @@
+"""Frames to provider-neutral events, and events to a whole response."""

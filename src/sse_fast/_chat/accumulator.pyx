@@ -1,0 +1,172 @@
+"""Events to a whole response, in linear time: nothing is joined or parsed until it is asked for."""
+
+cimport cython
+
+from sse_fast._chat.events cimport Done, ExtraDelta, Fragment, ReasoningDelta, RefusalDelta, TextDelta, ToolCallDelta
+
+from sse_fast._chat.response import ChatResponse, Choice, ToolCall
+from sse_fast._errors import StreamError, TruncatedStreamError
+
+
+cdef str joined(list pieces):
+    """Joins the pieces, and keeps them joined for the next time."""
+    if len(pieces) > 1:
+        pieces[:] = ["".join(pieces)]
+    return pieces[0] if pieces else ""
+
+
+@cython.final
+cdef class CallDraft:
+    cdef str id, name
+    cdef list arguments
+    cdef bint incomplete
+
+
+@cython.final
+cdef class ChoiceDraft:
+    cdef Py_ssize_t index
+    cdef list text, reasoning, refusal, extras, order
+    cdef dict calls
+    cdef str run  # The field being added to, and how much it has gained: the entry that `order` still lacks.
+    cdef Py_ssize_t gained
+
+    def __cinit__(self, Py_ssize_t index):
+        self.index = index
+        self.text, self.reasoning, self.refusal, self.extras, self.order = [], [], [], [], []
+        self.calls = {}
+
+    cdef inline int grow(self, str field, Py_ssize_t count) except -1:
+        if field is not self.run:
+            if self.gained:
+                self.order.append((self.run, self.gained))
+            self.run, self.gained = field, 0
+        self.gained += count
+        return 0
+
+    cdef int add_call(self, ToolCallDelta delta) except -1:
+        cdef CallDraft call = self.calls.get(delta.index)
+        if call is None:
+            call = self.calls[delta.index] = CallDraft.__new__(CallDraft)
+            call.arguments = []
+            self.grow("tool_calls", 1)
+        if call.id is None:
+            call.id = delta.id
+        if call.name is None:
+            call.name = delta.name
+        call.arguments.append(delta.arguments)
+        return 0
+
+    cdef int add_extra(self, ExtraDelta extra) except -1:
+        self.extras.append(extra)
+        if extra.kind == "incomplete" and type(extra.value) is dict:
+            number = extra.value.get("tool_call")
+            if type(number) is int and number in self.calls:
+                (<CallDraft>self.calls[number]).incomplete = True
+        return self.grow("extras", 1)
+
+    cdef object build(self, object finish_reason):
+        cdef CallDraft call
+        calls = [ToolCall(call.id, call.name, joined(call.arguments), call.incomplete) for call in self.calls.values()]
+        order = [*self.order, (self.run, self.gained)] if self.gained else []
+        return Choice(
+            joined(self.text), joined(self.reasoning), joined(self.refusal), calls, list(self.extras), finish_reason,
+            self.index, order,
+        )
+
+
+cdef class ChatAccumulator:
+    """Builds a `ChatResponse` from events. `response` can be read at any time."""
+
+    cdef dict drafts
+    cdef ChoiceDraft current
+    cdef Done done
+
+    def __cinit__(self):
+        self.drafts = {}
+
+    cdef inline ChoiceDraft draft(self, Py_ssize_t index):
+        if self.current is None or self.current.index != index:
+            if index not in self.drafts:
+                self.drafts[index] = ChoiceDraft(index)
+            self.current = self.drafts[index]
+        return self.current
+
+    @cython.critical_section
+    def add(self, event):
+        self.take(event)
+
+    @cython.final
+    cdef inline int take(self, object event) except -1:
+        cdef ChoiceDraft draft
+        cdef str text
+        if type(event) is TextDelta or type(event) is ReasoningDelta or type(event) is RefusalDelta:
+            draft = self.draft((<Fragment>event).choice)
+            text = (<Fragment>event).text
+            if type(event) is TextDelta:
+                draft.grow("text", len(text))
+                draft.text.append(text)
+            elif type(event) is ReasoningDelta:
+                draft.grow("reasoning", len(text))
+                draft.reasoning.append(text)
+            else:
+                draft.grow("refusal", len(text))
+                draft.refusal.append(text)
+        elif type(event) is ToolCallDelta:
+            self.draft((<ToolCallDelta>event).choice).add_call(<ToolCallDelta>event)
+        elif type(event) is ExtraDelta:
+            self.draft((<ExtraDelta>event).choice).add_extra(<ExtraDelta>event)
+        elif type(event) is Done:
+            self.done = <Done>event
+        else:
+            raise TypeError(f"expected a chat event, not {type(event).__name__}")
+        return 0
+
+    @property
+    def response(self):
+        """The response so far. Its id, model, usage and finish reasons come with `Done`."""
+        cdef Done done
+        with cython.critical_section(self):
+            done = Done() if self.done is None else self.done
+            reasons = done.reasons if self.done is not None or not self.drafts else {}
+            choices = [self.draft(index).build(reasons.get(index)) for index in sorted({*self.drafts, *reasons})]
+        return ChatResponse(
+            done.id, done.model, done.usage, choices, done.raw_finish_reason, done.dialect, done.reasoning_field
+        )
+
+    def _result(self):
+        """The whole response. Without a `Done`, it raises `TruncatedStreamError`."""
+        if self.done is None:
+            raise self._blame(TruncatedStreamError("the events ended without Done"))
+        return self.response
+
+    def _blame(self, error):
+        """Sets `partial` on a `StreamError` to the response so far, and returns the error."""
+        progress = error._progress
+        if progress is not None:
+            self.add(progress)
+        error.partial = self.response
+        return error
+
+
+def collect(events):
+    """Reads the events to their end, and returns the `ChatResponse`."""
+    cdef ChatAccumulator accumulator = ChatAccumulator()
+    try:
+        for event in events:
+            accumulator.take(event)
+    except StreamError as error:
+        accumulator._blame(error)
+        raise
+    return accumulator._result()
+
+
+async def acollect(events):
+    """Reads the events of an async iterable to their end, and returns the `ChatResponse`."""
+    cdef ChatAccumulator accumulator = ChatAccumulator()
+    try:
+        async for event in events:
+            accumulator.take(event)
+    except StreamError as error:
+        accumulator._blame(error)
+        raise
+    return accumulator._result()

@@ -1,0 +1,127 @@
+"""A whole response."""
+
+from __future__ import annotations
+
+import copy
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+from json import JSONDecodeError
+from typing import Any, TypeAlias
+
+import jiter
+
+from sse_fast._chat.dialects import DIALECTS
+from sse_fast._chat.events import (
+    Done,
+    ExtraDelta,
+    ReasoningDelta,
+    RefusalDelta,
+    StopReason,
+    TextDelta,
+    ToolCallDelta,
+    Usage,
+)
+from sse_fast._json import parse
+
+Delta: TypeAlias = TextDelta | ReasoningDelta | RefusalDelta | ToolCallDelta | ExtraDelta
+ChatEvent: TypeAlias = Delta | Done
+
+_FRAGMENTS: dict[str, type[TextDelta | ReasoningDelta | RefusalDelta]] = {
+    "reasoning": ReasoningDelta,
+    "text": TextDelta,
+    "refusal": RefusalDelta,
+}
+
+
+@dataclass(frozen=True, slots=True)
+class ToolCall:
+    """A call that the client must run, unless the provider withdrew it as `incomplete`."""
+
+    id: str | None = None
+    name: str | None = None
+    arguments: str = ""
+    incomplete: bool = False
+
+    def json(self, partial: bool = False) -> Any:
+        """The parsed arguments. Cut-off ones raise `JSONDecodeError`; with `partial`, they give what has arrived."""
+        if self.incomplete and not partial:
+            raise JSONDecodeError("the provider marked this call as incomplete", self.arguments, len(self.arguments))
+        raw = self.arguments.encode().strip() or b"{}"
+        if partial:
+            try:
+                return jiter.from_json(raw, partial_mode="trailing-strings")
+            except ValueError:
+                pass
+        return parse(raw, None)
+
+
+@dataclass(frozen=True, slots=True)
+class Choice:
+    """One alternative answer."""
+
+    text: str = ""
+    reasoning: str = ""
+    refusal: str = ""
+    tool_calls: list[ToolCall] = field(default_factory=list)
+    extras: list[ExtraDelta] = field(default_factory=list)
+    finish_reason: StopReason | str | None = None
+    index: int = 0
+    order: list[tuple[str, int]] = field(default_factory=list, repr=False, compare=False)
+    """How the fields above were interleaved: each entry takes so many more characters or items of one."""
+
+    def parts(self) -> Iterator[Delta]:
+        """The content in the order that it came, with one event for each run of text, tool call and extra."""
+        taken = dict.fromkeys((*_FRAGMENTS, "tool_calls", "extras"), 0)
+        for name, count in (*self.order, *((name, len(getattr(self, name))) for name in taken)):
+            start = taken[name]
+            taken[name] += count
+            run = getattr(self, name)[start : start + count]
+            if name == "extras":
+                yield from run
+            elif name == "tool_calls":
+                for number, call in enumerate(run, start):
+                    yield ToolCallDelta(number, call.id, call.name, call.arguments, self.index)
+            elif run:
+                yield _FRAGMENTS[name](run, self.index)
+
+
+@dataclass(frozen=True, slots=True)
+class ChatResponse:
+    """A whole answer. It offers the fields of its first choice as its own."""
+
+    id: str | None = None
+    model: str | None = None
+    usage: Usage = field(default_factory=Usage)
+    choices: list[Choice] = field(default_factory=lambda: [Choice()])
+    raw_finish_reason: str | None = None
+    dialect: str | None = None
+    reasoning_field: str | None = field(default=None, repr=False)
+
+    @property
+    def text(self) -> str:
+        return self.choices[0].text
+
+    @property
+    def reasoning(self) -> str:
+        return self.choices[0].reasoning
+
+    @property
+    def refusal(self) -> str:
+        return self.choices[0].refusal
+
+    @property
+    def tool_calls(self) -> list[ToolCall]:
+        return self.choices[0].tool_calls
+
+    @property
+    def extras(self) -> list[ExtraDelta]:
+        return self.choices[0].extras
+
+    @property
+    def finish_reason(self) -> StopReason | str | None:
+        return self.choices[0].finish_reason
+
+    def to_messages(self, choice: int = 0) -> list[dict[str, Any]]:
+        """The assistant's turn, as the items to append to the next request in the dialect that it came in."""
+        dialect = DIALECTS[self.dialect or "openai"]
+        return copy.deepcopy(dialect.to_messages(self.choices[choice], self.reasoning_field))

@@ -1,0 +1,1 @@
+"""Bytes to lines to events, and back, as the WHATWG event-stream format says."""

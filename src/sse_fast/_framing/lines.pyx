@@ -1,0 +1,225 @@
+"""The line splitter under every compiled decoder, and what they share: limits, faults and `feed`.
+
+- Lines are read in place. Only an unfinished one is copied, and it is not searched again.
+- Where the reads are cut changes nothing: a line is refused when it and `held` pass the limit, whole or not.
+- Events come before the fault that follows them, and a failed decoder stays failed.
+"""
+
+cimport cython
+from cpython.buffer cimport PyBUF_SIMPLE, PyBuffer_Release, PyObject_CheckBuffer, PyObject_GetBuffer
+from cpython.bytearray cimport PyByteArray_AS_STRING, PyByteArray_Resize
+from cpython.bytes cimport PyBytes_AS_STRING, PyBytes_GET_SIZE
+from libc.string cimport memchr, memcpy
+
+from sse_fast._errors import too_large
+
+cdef enum:
+    LARGEST_IDLE_BUFFER = 32 * 1024
+
+
+@cython.final
+@cython.no_gc
+cdef class Buffer:
+    """A bytearray that is reused, and given back when it has grown large."""
+
+    cdef int reserve(self, Py_ssize_t more) except -1:
+        cdef Py_ssize_t wanted = self.size + more
+        if wanted > self.capacity or self.store is None:
+            wanted += wanted // 4 + 256
+            if self.store is None:
+                self.store = bytearray()
+            PyByteArray_Resize(self.store, wanted)
+            self.data = PyByteArray_AS_STRING(self.store)
+            self.capacity = wanted
+        return 0
+
+    cdef int add(self, const char* start, Py_ssize_t size) except -1:
+        self.reserve(size)
+        memcpy(self.data + self.size, start, size)
+        self.size += size
+        return 0
+
+    cdef void clear(self) noexcept:
+        self.size = 0
+        if self.capacity > LARGEST_IDLE_BUFFER:
+            self.store = None
+            self.data = NULL
+            self.capacity = 0
+
+
+cdef inline const char* find(const char* at, const char* stop, char byte) noexcept:
+    cdef const char* found = <const char*>memchr(at, byte, stop - at)
+    return stop if found == NULL else found
+
+
+def events_then_fault(list events, fault):
+    yield from events
+    raise fault
+
+
+cdef class LineDecoder:
+    cdef int start(self, Py_ssize_t limit) except -1:
+        if limit < 1:
+            raise ValueError("max_event_size must be at least 1")
+        cdef Buffer tail = Buffer.__new__(Buffer)
+        cdef list slots = []
+        with cython.critical_section(self):
+            if self.tail is not None:
+                raise RuntimeError("a decoder reads one stream: make a new one instead of calling __init__ again")
+            self.limit = limit
+            self.strip_bom = True
+            self.slots = slots
+            self.tail = tail
+        return 0
+
+    def feed(self, chunk):
+        """Decodes `chunk` at once, and returns an iterator over the events that it completed."""
+        return self.run(chunk, False)
+
+    def finish(self):
+        """Says that the input has ended, and returns an iterator over the last events."""
+        return self.run(None, True)
+
+    cdef object run(self, object chunk, bint last):
+        cdef list events
+        # The critical section guards the flag and the attributes. It is let go whenever Python code blocks.
+        with cython.critical_section(self):
+            if self.tail is None:
+                raise RuntimeError("the decoder's __init__ was not called")
+            if self.busy:
+                raise RuntimeError("the decoder is in use, by another thread or by the call that led here")
+            self.busy = True
+            try:
+                if self.fault is not None:
+                    pass
+                elif last:
+                    self.end()
+                elif self.finished:
+                    raise RuntimeError("feed() was called after finish()")
+                else:
+                    self.push(chunk)
+                events, self.slots, self.count = self.slots, [], 0
+            finally:
+                self.busy = False
+            fault = self.fault
+        if fault is None:
+            return iter(events)
+        if events:
+            return events_then_fault(events, fault)
+        raise fault.with_traceback(None)
+
+    cdef int emit(self, object event) except -1:
+        if self.count < len(self.slots):
+            self.slots[self.count] = event
+        else:
+            self.slots.append(event)
+        self.count += 1
+        return 0
+
+    cdef int push(self, object chunk) except -1:
+        """Raises only where `chunk` is of the wrong kind. Any other error is left in `fault`."""
+        cdef Py_buffer view
+        cdef bint borrowed = type(chunk) is not bytes
+        if not borrowed:
+            view.buf = PyBytes_AS_STRING(chunk)
+            view.len = PyBytes_GET_SIZE(chunk)
+        elif PyObject_CheckBuffer(chunk):
+            PyObject_GetBuffer(chunk, &view, PyBUF_SIMPLE)
+        elif isinstance(chunk, str):
+            raise TypeError(
+                "a decoder takes bytes, not str: text may already have lost line ends or split characters. "
+                "Pass the response itself or its raw bytes, and open files in binary mode"
+            )
+        else:
+            raise TypeError(f"a decoder takes bytes, bytearray or memoryview, not {type(chunk).__name__}")
+        try:
+            if view.len:
+                self.split(<const char*>view.buf, <const char*>view.buf + view.len)
+        except BaseException as error:
+            self.fail(error)
+        finally:
+            if borrowed:
+                PyBuffer_Release(&view)
+        return 0
+
+    cdef int end(self) except -1:
+        cdef const char* line = b""
+        cdef Py_ssize_t size = self.tail.size
+        if self.finished:
+            return 0
+        self.finished = True
+        if self.complete:
+            return 0
+        if size:
+            line = self.tail.data
+            if self.strip_bom and starts(line, size, b"\xef\xbb\xbf", 3):
+                line += 3
+                size -= 3
+        try:
+            self.on_end(line, size)
+        except BaseException as error:
+            self.fail(error)
+        self.tail.clear()
+        return 0
+
+    cdef int fail(self, object error) except -1:
+        self.fault = error
+        self.tail.clear()
+        return 0
+
+    cdef int split(self, const char* at, const char* stop) except -1:
+        cdef const char* end
+        cdef const char* lf
+        cdef const char* cr
+        if self.after_cr:
+            self.after_cr = False
+            at += at[0] == b"\n"
+        # Each search resumes only once its last find has been passed.
+        lf = find(at, stop, b"\n")
+        cr = find(at, stop, b"\r")
+        while at < stop and not self.complete:
+            if lf < at:
+                lf = at if at[0] == b"\n" else find(at, stop, b"\n")
+            if cr < at:
+                cr = at if at[0] == b"\r" else find(at, stop, b"\r")
+            end = lf if lf < cr else cr
+            if end == stop or self.tail.size or end - at > self.limit - self.held:
+                self.keep(at, end - at)
+                if end == stop or self.complete:
+                    break
+                self.deliver(self.tail.data, self.tail.size)
+                self.tail.clear()
+            else:
+                self.deliver(at, end - at)
+            at = end + 1
+            if end == cr:
+                if at == stop:
+                    self.after_cr = True
+                elif at[0] == b"\n":
+                    at += 1
+        return 0
+
+    cdef int keep(self, const char* start, Py_ssize_t size) except -1:
+        cdef Py_ssize_t room = max(self.limit - self.held - self.tail.size, 0)
+        # What fits is kept even when the rest does not, as it would have been had it come in a read of its own.
+        self.tail.add(start, min(size, room))
+        self.on_tail()
+        if size > room and not self.complete:
+            raise too_large(self.limit)
+        return 0
+
+    cdef int deliver(self, const char* line, Py_ssize_t size) except -1:
+        if self.strip_bom:
+            self.strip_bom = False
+            if starts(line, size, b"\xef\xbb\xbf", 3):
+                return self.on_line(line + 3, size - 3)
+        return self.on_line(line, size)
+
+    cdef int on_line(self, const char* line, Py_ssize_t size) except -1:
+        raise NotImplementedError
+
+    cdef int on_tail(self) except -1:
+        return 0
+
+    cdef int on_end(self, const char* line, Py_ssize_t size) except -1:
+        raise NotImplementedError

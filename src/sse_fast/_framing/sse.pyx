@@ -1,0 +1,141 @@
+"""Lines to events, exactly as the WHATWG event-stream format says."""
+
+cimport cython
+from cpython.unicode cimport PyUnicode_AsUTF8String, PyUnicode_DecodeUTF8
+from libc.string cimport memchr
+
+from sse_fast._framing.lines cimport Buffer, LineDecoder, starts
+from sse_fast._json cimport parse
+from sse_fast._record cimport Record
+
+from sse_fast._errors import TruncatedStreamError
+
+
+cdef class ServerSentEvent(Record):
+    """One event. `id` is the stream's last event id; `retry` is set only if this event had the field."""
+
+    __match_args__ = ("event", "data", "id", "retry")
+
+    def __init__(self, str event="message", str data="", str id="", retry=None):
+        if self.data is not None:
+            raise AttributeError("events are immutable")
+        self.event = event
+        self.data = data
+        self.id = id
+        self.retry = retry
+
+    def json(self):
+        """What `json.loads(self.data)` gives, from the decoder's parser."""
+        return parse(PyUnicode_AsUTF8String(self.data), self.loads)
+
+
+def event_with_parser(event, data, id, retry, loads):
+    cdef ServerSentEvent made = ServerSentEvent(event, data, id, retry)
+    made.loads = loads
+    return made
+
+
+cdef inline Py_ssize_t value_of(const char* line, Py_ssize_t size, const char* field, Py_ssize_t length) noexcept:
+    """Where the value starts if `line` is that field, else 0."""
+    if not starts(line, size, field, length):
+        return 0
+    if size == length:
+        return length
+    if line[length] != b":":
+        return 0
+    return length + 1 + (size > length + 1 and line[length + 1] == b" ")
+
+
+cdef inline str text(const char* start, Py_ssize_t size):
+    return PyUnicode_DecodeUTF8(start, size, "replace")
+
+
+cdef class SSEDecoder(LineDecoder):
+    """Turns the bytes of one event stream into `ServerSentEvent`s. It does no I/O."""
+
+    def __init__(self, Py_ssize_t max_event_size=64 << 20, str last_event_id not None="", loads=None):
+        with cython.critical_section(self):
+            self.start(max_event_size)
+            self.last_event_id = last_event_id
+            self.loads = loads
+
+    cdef int on_line(self, const char* line, Py_ssize_t size) except -1:
+        cdef Py_ssize_t at
+        if size == 0:
+            self.dispatch(self.take_data())
+            self.name = self.next_id = self.next_retry = None
+            self.held = self.name_size = self.id_size = 0
+        elif at := value_of(line, size, b"data", 4):
+            self.add_data(line + at, size - at)
+        elif at := value_of(line, size, b"event", 5):
+            self.name = text(line + at, size - at)
+            self.held += size - at - self.name_size
+            self.name_size = size - at
+        elif at := value_of(line, size, b"id", 2):
+            if memchr(line + at, 0, size - at) == NULL:
+                self.next_id = text(line + at, size - at)
+                self.held += size - at - self.id_size
+                self.id_size = size - at
+        elif at := value_of(line, size, b"retry", 5):
+            retry = self.read_retry(text(line + at, size - at))
+            if retry is not None:
+                self.retry = self.next_retry = retry
+        return 0
+
+    cdef int add_data(self, const char* value, Py_ssize_t size) except -1:
+        cdef bytes first
+        self.held += size + 1
+        if self.first_data is None:
+            self.first_data = text(value, size)
+            return 0
+        if self.joined is None:
+            self.joined = Buffer.__new__(Buffer)
+        if self.joined.size == 0:
+            first = self.first_data.encode()
+            self.first_data = ""
+            self.joined.add(first, len(first))
+        self.joined.add(b"\n", 1)
+        return self.joined.add(value, size)
+
+    cdef object read_retry(self, str value):
+        try:
+            return int(value) if value.isascii() and value.isdigit() else None
+        except ValueError:  # More digits than Python converts.
+            return None
+
+    cdef str take_data(self):
+        data, self.first_data = self.first_data, None
+        if self.joined is not None and self.joined.size:
+            data = text(self.joined.data, self.joined.size)
+            self.joined.clear()
+        return data
+
+    cdef ServerSentEvent event(self, str data, str id):
+        cdef ServerSentEvent event = ServerSentEvent.__new__(ServerSentEvent)
+        event.event = self.name or "message"
+        event.data = data
+        event.id = id
+        event.retry = self.next_retry
+        event.loads = self.loads
+        return event
+
+    cdef int dispatch(self, str data) except -1:
+        if self.next_id is not None:
+            self.last_event_id = self.next_id
+        if data is not None:
+            self.emit(self.event(data, self.last_event_id))
+        return 0
+
+    cdef int on_end(self, const char* line, Py_ssize_t size) except -1:
+        if size:
+            self.on_line(line, size)
+        data = self.take_data()
+        if data is not None:
+            # `last_event_id` stays as it was, so that a reconnect asks for this event again.
+            pending = self.event(data, self.last_event_id if self.next_id is None else self.next_id)
+            raise TruncatedStreamError("the input ended inside an event", pending)
+        return 0
+
+    cdef int fail(self, object error) except -1:
+        self.first_data = self.joined = self.name = self.next_id = None
+        return LineDecoder.fail(self, error)

@@ -1,0 +1,1 @@
+cpdef object parse(bytes raw, object loads)

@@ -1,0 +1,23 @@
+"""JSON through the chosen parser, with the standard module as the judge of what that parser refuses."""
+
+import json
+
+import jiter
+
+cdef object from_json = jiter.from_json
+
+
+cpdef object parse(bytes raw, object loads):
+    try:
+        return from_json(raw) if loads is None else loads(raw)
+    except ValueError:
+        pass
+    return json.loads(raw.decode("utf-8", "replace"))
+
+
+def parse_or_text(bytes raw):
+    """The JSON value in `raw` or, where there is none, its text."""
+    try:
+        return parse(raw, None)
+    except (ValueError, RecursionError):
+        return raw.decode("utf-8", "replace").strip()

@@ -1,0 +1,1 @@
+"""Drives a decoder from an iterable, a file or an HTTP response."""

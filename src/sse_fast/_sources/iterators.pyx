@@ -1,0 +1,378 @@
+"""Iterators that pull from a source only when they are asked for an event.
+
+Each owns its decoder. It delivers the decoder's events, then closes the source, then raises the fault if there is one.
+"""
+
+cimport cython
+from cpython.exc cimport PyErr_SetObject
+from cpython.iterator cimport PyIter_Check
+from cpython.object cimport PyObject, PyTypeObject
+from cpython.ref cimport Py_DECREF, Py_INCREF
+
+from sse_fast._chat.decoder cimport ChatDecoder
+from sse_fast._framing.lines cimport LineDecoder
+from sse_fast._framing.sse cimport SSEDecoder
+
+from types import CoroutineType, GenericAlias
+
+from sse_fast._errors import StreamError, TransportError, TruncatedStreamError
+from sse_fast._sources.adapters import open_async_source, open_source
+
+cdef extern from "Python.h":
+    ctypedef enum PySendResult:
+        PYGEN_RETURN
+        PYGEN_ERROR
+        PYGEN_NEXT
+    ctypedef PySendResult (*sendfunc)(PyObject*, PyObject*, PyObject**) noexcept
+    ctypedef struct PyAsyncMethods:
+        sendfunc am_send
+    ctypedef struct SlotsOfType "PyTypeObject":
+        PyAsyncMethods* tp_as_async
+        PyObject* (*tp_iternext)(PyObject*) noexcept
+    PySendResult PyIter_Send(object iterator, object value, PyObject** result) except PYGEN_ERROR
+
+cdef enum:
+    MOST_IDLE_SLOTS = 1024
+
+cdef object END = object()
+cdef object next_of = anext
+cdef object Coroutine = CoroutineType
+
+
+cdef class Pump:
+    cdef LineDecoder decoder
+    cdef object source  # None once it is closed, or where there is nothing to close.
+    cdef object chunks  # None once nothing more will be read.
+    cdef Py_ssize_t taken
+    cdef bint busy
+
+    def __init__(self):
+        raise TypeError("use iter_sse, iter_chat, aiter_sse or aiter_chat")
+
+    @classmethod
+    def __class_getitem__(cls, event):
+        return GenericAlias(cls, event)
+
+    @property
+    def last_event_id(self):
+        return self.decoder.last_event_id
+
+    @property
+    def retry(self):
+        return self.decoder.retry
+
+    @cython.final
+    cdef inline int enter(self) except -1:
+        with cython.critical_section(self):
+            if self.decoder is None:
+                raise TypeError("use iter_sse, iter_chat, aiter_sse or aiter_chat")
+            if self.busy:
+                raise RuntimeError("the iterator is already being read")
+            self.busy = True
+        return 0
+
+    @cython.final
+    cdef inline object take(self):
+        """The next event that has been decoded, or None."""
+        if self.taken == self.decoder.count:
+            return None
+        event = self.decoder.slots[self.taken]
+        self.decoder.slots[self.taken] = None
+        self.taken += 1
+        if self.taken == self.decoder.count:
+            if self.taken > MOST_IDLE_SLOTS:
+                self.decoder.slots = []
+            self.taken = self.decoder.count = 0
+        return event
+
+    @cython.final
+    cdef inline int give(self, object chunk) except -1:
+        try:
+            if chunk is END:
+                self.decoder.end()
+            else:
+                self.decoder.push(chunk)
+        except Exception as misuse:
+            self.decoder.fail(misuse)
+        if chunk is END or self.decoder.complete or self.decoder.fault is not None:
+            self.chunks = None
+        return 0
+
+    cdef int source_raised(self, object error) except -1:
+        if isinstance(error, Exception) and not isinstance(error, StreamError):
+            cause, error = error, TransportError(f"reading the stream failed: {error!r}")
+            error.__cause__ = cause
+        self.chunks = None
+        return self.decoder.fail(error)
+
+    cdef object let_go(self):
+        """Closes the source. For an async one, this gives the awaitable that does so."""
+        with cython.critical_section(self):
+            source, self.source = self.source, None
+        if source is not None:
+            return source.close(self.decoder.complete and not self.decoder.finished)
+
+    cdef int abandon(self) except -1:
+        """Drops what has not been delivered. A read in progress elsewhere ends when the source is closed under it."""
+        with cython.critical_section(self):
+            if self.decoder is not None and not self.busy:
+                self.chunks = self.decoder.fault = None
+                self.decoder.slots = []
+                self.taken = self.decoder.count = 0
+        return 0
+
+    cdef int raise_fault(self) except -1:
+        fault, self.decoder.fault = self.decoder.fault, None
+        if fault is None:
+            return 0
+        if not isinstance(fault, Exception):
+            # Whoever reads on after a cancellation must not take the end for the stream's own.
+            self.decoder.fail(TruncatedStreamError("an earlier read was interrupted, which closed the stream"))
+        try:
+            raise fault
+        finally:
+            fault = None
+
+
+@cython.final
+cdef class EventIterator(Pump):
+    """An iterator and a context manager. It closes its source at the end, on `close()` and when it is dropped."""
+
+    def __iter__(self):
+        return self
+
+    def __next__(self):
+        self.enter()
+        try:
+            while (event := self.take()) is None:
+                if self.chunks is None:
+                    self.let_go()
+                    self.raise_fault()
+                    break
+                try:
+                    chunk = next(self.chunks, END)
+                except BaseException as error:
+                    self.source_raised(error)
+                else:
+                    self.give(chunk)
+        finally:
+            self.busy = False
+        if event is None:
+            raise StopIteration
+        return event
+
+    def close(self):
+        self.abandon()
+        self.let_go()
+
+    def __enter__(self):
+        return self
+
+    def __exit__(self, kind, error, traceback):
+        self.close()
+
+    def __del__(self):
+        self.let_go()
+
+
+@cython.final
+cdef class AsyncEventIterator(Pump):
+    """An async iterator and an async context manager. It closes its source at the end and on `aclose()`."""
+
+    def __aiter__(self):
+        return self
+
+    def __anext__(self):
+        cdef NextEvent step = NextEvent.__new__(NextEvent)
+        step.pump = self
+        return step
+
+    async def aclose(self):
+        self.abandon()
+        closing = self.let_go()
+        if closing is not None:
+            await closing
+
+    async def __aenter__(self):
+        return self
+
+    async def __aexit__(self, kind, error, traceback):
+        await self.aclose()
+
+
+@cython.final
+@cython.freelist(8)
+cdef class NextEvent:
+    """The awaitable of one event. It does what a coroutine would, at a third of the cost."""
+
+    cdef Pump pump  # None once it has finished.
+    cdef object waiting  # The source's awaitable, while there is one: a read or, if `closing`, the close.
+    cdef bint closing
+    cdef bint entered
+    cdef bint suspended  # What `advance` gave is for the event loop, and not the result.
+
+    cdef object advance(self, object value, object error):
+        cdef Pump pump = self.pump
+        if pump is None:
+            raise RuntimeError("this awaitable has been used already")
+        if not self.entered:
+            if error is not None:
+                self.pump = None
+                raise error
+            pump.enter()
+            self.entered = True
+        try:
+            return self.run(pump, value, error)
+        finally:
+            if not self.suspended:
+                self.pump = None
+                pump.busy = False
+
+    cdef inline object run(self, Pump pump, object value, object error):
+        self.suspended = False
+        while True:
+            if self.waiting is None:
+                if (event := pump.take()) is not None:
+                    return event
+                self.closing = pump.chunks is None
+                if self.closing and pump.source is None:
+                    pump.raise_fault()
+                    raise StopAsyncIteration
+            try:
+                if self.waiting is None:
+                    self.wait_for(pump.let_go() if self.closing else next_of(pump.chunks))
+                result = self.resume(value, error)
+            except StopAsyncIteration:
+                result = END
+            except BaseException as raised:
+                self.waiting = None
+                if self.closing:
+                    raise
+                pump.source_raised(raised)
+                value = error = None
+                continue
+            if self.suspended:
+                return result
+            self.waiting = value = error = None
+            if not self.closing:
+                pump.give(result)
+
+    cdef inline int wait_for(self, object awaitable) except -1:
+        direct = PyIter_Check(awaitable) or type(awaitable) is Coroutine
+        self.waiting = awaitable if direct else awaitable.__await__()
+        return 0
+
+    cdef inline object resume(self, object value, object error):
+        cdef PyObject* reference
+        if error is None:
+            self.suspended = PyIter_Send(self.waiting, value, &reference) == PYGEN_NEXT
+            result = <object>reference
+            Py_DECREF(result)
+            return result
+        if not hasattr(self.waiting, "throw"):
+            raise error
+        try:
+            result = self.waiting.throw(error)
+        except StopIteration as stop:
+            return stop.value
+        self.suspended = True
+        return result
+
+    def __await__(self):
+        return self
+
+    def __iter__(self):
+        return self
+
+    def __next__(self):
+        return self.send(None)
+
+    def send(self, value):
+        result = self.advance(value, None)
+        if self.suspended:
+            return result
+        raise StopIteration(result)
+
+    def throw(self, error, value=None, traceback=None):
+        result = self.advance(None, value or error)
+        if self.suspended:
+            return result
+        raise StopIteration(result)
+
+    def close(self):
+        cdef Pump pump = self.pump
+        waiting, self.waiting, self.pump = self.waiting, None, None
+        if pump is not None and self.entered:
+            pump.busy = False
+            pump.source_raised(TruncatedStreamError("an earlier read was interrupted, which closed the stream"))
+            if hasattr(waiting, "close"):
+                waiting.close()
+
+
+# A `raise StopIteration(event)` in Cython builds a traceback, which costs more than decoding the event.
+# These two slots end the `await` as the interpreter's own awaitables do.
+
+cdef PySendResult send_slot(PyObject* step, PyObject* value, PyObject** out) noexcept:
+    out[0] = NULL
+    try:
+        result = (<NextEvent>step).advance(<object>value, None)
+    except BaseException as error:
+        failure = error
+    else:
+        Py_INCREF(result)
+        out[0] = <PyObject*>result
+        return PYGEN_NEXT if (<NextEvent>step).suspended else PYGEN_RETURN
+    PyErr_SetObject(type(failure), failure)
+    return PYGEN_ERROR
+
+
+cdef PyObject* next_slot(PyObject* step) noexcept:
+    cdef PyObject* out
+    if send_slot(step, <PyObject*>None, &out) != PYGEN_RETURN:
+        return out
+    PyErr_SetObject(StopIteration, <object>out)  # An event is neither a tuple nor an exception, so this is its value.
+    Py_DECREF(<object>out)
+    return NULL
+
+
+(<SlotsOfType*><PyTypeObject*>NextEvent).tp_as_async.am_send = send_slot
+(<SlotsOfType*><PyTypeObject*>NextEvent).tp_iternext = next_slot
+
+
+cdef EventIterator pull(object source, LineDecoder decoder, bint events_only):
+    cdef EventIterator pump = EventIterator.__new__(EventIterator)
+    pump.decoder = decoder
+    if type(source) is list or type(source) is tuple:
+        pump.chunks = iter(source)
+    else:
+        pump.source = open_source(source, events_only)
+        pump.chunks = pump.source.chunks
+    return pump
+
+
+cdef AsyncEventIterator pull_async(object source, LineDecoder decoder, bint events_only):
+    cdef AsyncEventIterator pump = AsyncEventIterator.__new__(AsyncEventIterator)
+    pump.decoder = decoder
+    pump.source = open_async_source(source, events_only)
+    pump.chunks = pump.source.chunks
+    return pump
+
+
+def iter_sse(source, **options):
+    """The `ServerSentEvent`s of an iterable of bytes, a binary file or a response. Options are `SSEDecoder`'s."""
+    return pull(source, SSEDecoder(**options), True)
+
+
+def iter_chat(source, **options):
+    """The chat events of an iterable of bytes, a binary file or a response. Options are `ChatDecoder`'s."""
+    return pull(source, ChatDecoder(**options), False)
+
+
+def aiter_sse(source, **options):
+    """`iter_sse` for async sources."""
+    return pull_async(source, SSEDecoder(**options), True)
+
+
+def aiter_chat(source, **options):
+    """`iter_chat` for async sources."""
+    return pull_async(source, ChatDecoder(**options), False)
