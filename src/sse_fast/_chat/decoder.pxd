@@ -1,5 +1,8 @@
+cimport cython
+
 from sse_fast._chat.reader cimport ChatReader
 from sse_fast._chat.scan cimport cursor
+from sse_fast._chat.shapes cimport Found, Shape
 from sse_fast._framing.lines cimport Buffer, LineDecoder
 
 
@@ -11,6 +14,7 @@ cdef class ChatDecoder(LineDecoder):
     cdef Buffer scratch
     cdef readonly Py_ssize_t _matched  # How many frames the fast path answered for.
 
-    cdef bint repeat(self, cursor line, cursor stop) except -1
+    @cython.final
+    cdef bint answer(self, Shape shape, Found* found, cursor start, cursor end) except -1
     cdef int learn(self, bytes frame) except -1
     cdef int collect(self) except -1

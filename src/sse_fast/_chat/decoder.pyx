@@ -3,11 +3,12 @@
 cimport cython
 from cpython.bytes cimport PyBytes_FromStringAndSize
 
-from sse_fast._chat.events cimport Fragment, ToolCallDelta, with_text
+from sse_fast._chat.events cimport ExtraDelta, Fragment, ToolCallDelta, with_json, with_text
 from sse_fast._chat.reader cimport ChatReader
-from sse_fast._chat.scan cimport cursor
-from sse_fast._chat.shapes cimport Rule, Shape
+from sse_fast._chat.scan cimport cursor, string_value
+from sse_fast._chat.shapes cimport Found, Rule, Shape
 from sse_fast._framing.lines cimport Buffer, LineDecoder, starts
+from sse_fast._json cimport parse
 
 from sse_fast._chat import reader, roles
 from sse_fast._chat.dialects import DIALECTS
@@ -21,6 +22,10 @@ cdef Py_ssize_t PEEK_SIZE = reader.PEEK_SIZE
 cdef dict RULES = {
     dialect: Rule({**dialect.ROLES, **dict.fromkeys(reader.ERROR_ROLES, roles.FIXED)}) for dialect in DIALECTS.values()
 }
+
+
+cdef inline bytes copy(cursor start, cursor end):
+    return PyBytes_FromStringAndSize(<const char*>start, end - start)
 
 
 cdef class ChatDecoder(LineDecoder):
@@ -40,21 +45,19 @@ cdef class ChatDecoder(LineDecoder):
         cdef const char* stop = line + size
         cdef bytes frame
         if size == 0:
-            self.reader.blank()
-            if not self.reader.events and self.held == 0:
+            if self.reader.idle and self.reader.skipped is None:
                 return 0
+            self.reader.blank()
         elif not self.reader.idle:
             self.reader.line(PyBytes_FromStringAndSize(line, size))
         elif starts(line, size, b"data:", 5):
             line += 5 + (size > 5 and line[5] == b" ")
-            if self.repeat(<cursor>line, <cursor>stop):
-                return 0
             frame = PyBytes_FromStringAndSize(line, stop - line)
             self.reader.data(frame)
             if self.reader.epoch != self.epoch:
                 self.epoch = self.reader.epoch
-                if self.shapes:
-                    self.shapes = []
+                del self.shapes[:]
+                self.hopeful = False
             if self.reader.plain and not self.reader.ended:
                 self.learn(frame)
         elif line[0] == b":" or (size > 7 and starts(line, size, b"event: ", 7) and b" " < line[7] != b"e"):
@@ -65,53 +68,78 @@ cdef class ChatDecoder(LineDecoder):
 
     @cython.boundscheck(False)
     @cython.wraparound(False)
-    cdef bint repeat(self, cursor line, cursor stop) except -1:
+    cdef const char* shortcut(self, const char* line, const char* stop) except? NULL:
+        """Answers for a data line that has a known shape, without a search for its end."""
+        cdef cursor start = <cursor>line + 5
+        cdef cursor end
         cdef Py_ssize_t i
-        cdef Shape shape
-        cdef str text
-        if self.reader.epoch != self.epoch:
-            return False
+        cdef Found found
+        if not starts(line, stop - line, b"data:", 5) or not self.reader.idle or self.reader.epoch != self.epoch:
+            return NULL
+        start += stop - line > 5 and start[0] == c" "
         for i in range(len(self.shapes)):
-            shape = <Shape>self.shapes[i]
-            text = shape.match(line, stop, self.scratch)
+            end = (<Shape>self.shapes[i]).match(start, <cursor>stop, &found)
+            if end != NULL and end < <cursor>stop and (end[0] == c"\n" or end[0] == c"\r"):
+                if not self.answer(<Shape>self.shapes[i], &found, start, end):
+                    break
+                if i:
+                    self.shapes.insert(0, self.shapes.pop(i))
+                return <const char*>end
+        return NULL
+
+    @cython.final
+    cdef bint answer(self, Shape shape, Found* found, cursor start, cursor end) except -1:
+        cdef str text = None
+        if shape.fragment is not None:
+            text = string_value(found.text, found.text_end, found.escaped, self.scratch)
             if text is None:
-                continue
-            if i:
-                self.shapes.insert(0, self.shapes.pop(i))
+                return False
             if shape.call is not None:
                 shape.lane.extend(shape.call, text)
-            if shape.has_usage:
-                self.reader.unread = PyBytes_FromStringAndSize(<const char*>line, stop - line)
-            self.emit(with_text(shape.event, text))
-            self.misses = 0
-            self._matched += 1
-            return True
-        return False
+            self.emit(with_text(shape.fragment, text))
+        if shape.extra is not None:
+            self.emit(with_json(shape.extra, copy(found.extra, found.extra_end), self.reader.loads))
+        if shape.has_usage:
+            self.reader.unread = copy(start, end)
+        self.misses = 0
+        self._matched += 1
+        return True
 
     cdef int learn(self, bytes frame) except -1:
-        cdef Shape shape = Shape.__new__(Shape)
+        cdef Shape shape
+        cdef Found found
+        cdef list events = self.reader.events
         self.misses += 1
-        if len(frame) > LARGEST_SHAPE:
+        if len(frame) > LARGEST_SHAPE or len(events) > 2:
             return 0
         if self.misses > FREE_MISSES and self.misses & (self.misses - 1) and self.misses % 128:
             if self.misses > 2 * MAX_SHAPES:
                 del self.shapes[1:]
             return 0
-        shape.event = self.reader.events[0]
-        if isinstance(shape.event, Fragment):
-            text = (<Fragment>shape.event).text
-        elif type(shape.event) is ToolCallDelta:
-            text = (<ToolCallDelta>shape.event).arguments
-            shape.lane = self.reader.dialect.lane((<ToolCallDelta>shape.event).choice)
-            shape.call = shape.lane.last
-        else:
-            return 0
+        shape = Shape.__new__(Shape)
         shape.has_usage = self.reader.had_usage
+        if type(events[-1]) is ExtraDelta:
+            shape.extra = ExtraDelta(events[-1].kind, None, events[-1].choice)
+        if isinstance(events[0], Fragment):
+            shape.fragment, text = events[0], (<Fragment>events[0]).text
+        elif type(events[0]) is ToolCallDelta:
+            shape.fragment, text = events[0], (<ToolCallDelta>events[0]).arguments
+            shape.lane = self.reader.dialect.lane((<ToolCallDelta>events[0]).choice)
+            shape.call = shape.lane.last
+        if len(events) != (shape.fragment is not None) + (shape.extra is not None):
+            return 0
+        if not shape.trace(frame, RULES[type(self.reader.dialect)]):
+            return 0
         # The shape must give, for its own frame, what the parser and the dialect gave.
-        if shape.trace(frame, RULES[type(self.reader.dialect)]):
-            if shape.match(shape.base, shape.base + shape.size, self.scratch) == text:
-                del self.shapes[MAX_SHAPES - 1:]
-                self.shapes.insert(0, shape)
+        if shape.match(shape.base, shape.base + shape.size, &found) == NULL:
+            return 0
+        if shape.fragment is not None and string_value(found.text, found.text_end, found.escaped, self.scratch) != text:
+            return 0
+        if shape.extra is not None and parse(copy(found.extra, found.extra_end), self.reader.loads) != events[-1].value:
+            return 0
+        del self.shapes[MAX_SHAPES - 1:]
+        self.shapes.insert(0, shape)
+        self.hopeful = True
         return 0
 
     cdef int collect(self) except -1:

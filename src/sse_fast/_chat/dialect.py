@@ -1,7 +1,7 @@
 """What every dialect shares: its state, tolerant access to JSON, and the ways to give an event.
 
-A frame is *plain* when it gives one fragment and leaves `unsettled` false. The fast path then answers for
-frames like it without calling the dialect, so `read` must set `unsettled` whenever:
+A frame is *plain* when it gives a fragment, an `EXTRA` or both, and leaves `unsettled` false. The fast path then
+answers for frames like it without calling the dialect, so `read` must set `unsettled` whenever:
 
 - the same frame, read again or with another string as its fragment, could do anything else; or
 - it changes state in a way that could change the reading of an earlier plain frame.

@@ -40,7 +40,8 @@ cdef class ToolCallDelta(Record):
 @cython.final
 cdef class ExtraDelta(Record):
     cdef readonly str kind
-    cdef readonly object value
+    cdef object parsed
+    cdef bytes unparsed  # Valid JSON, until `value` is first read.
     cdef readonly Py_ssize_t choice
 
 
@@ -69,3 +70,4 @@ cdef class Done(Record):
 
 
 cdef object with_text(object model, str text)
+cdef ExtraDelta with_json(ExtraDelta model, bytes raw, object loads)

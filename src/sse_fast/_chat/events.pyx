@@ -2,6 +2,7 @@
 
 cimport cython
 
+from sse_fast._json cimport parse
 from sse_fast._record cimport Record
 
 from enum import StrEnum
@@ -73,8 +74,16 @@ cdef class ExtraDelta(Record):
     def __init__(self, str kind not None, value, Py_ssize_t choice=0):
         unset(self.kind)
         self.kind = kind
-        self.value = value
+        self.parsed = value
         self.choice = choice
+
+    @property
+    def value(self):
+        with cython.critical_section(self):
+            if self.unparsed is not None:
+                self.parsed = parse(self.unparsed, None)
+                self.unparsed = None
+            return self.parsed
 
 
 @cython.final
@@ -160,3 +169,15 @@ cdef object with_text(object model, str text):
     fragment.choice = (<Fragment>model).choice
     fragment.text = text
     return fragment
+
+
+cdef ExtraDelta with_json(ExtraDelta model, bytes raw, object loads):
+    """An event like `model` whose value is `raw`. The default parser cannot fail on it, and so can wait."""
+    cdef ExtraDelta extra = ExtraDelta.__new__(ExtraDelta)
+    extra.kind = model.kind
+    extra.choice = model.choice
+    if loads is None:
+        extra.unparsed = raw
+    else:
+        extra.parsed = parse(raw, loads)
+    return extra

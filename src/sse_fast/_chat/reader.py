@@ -42,7 +42,7 @@ class ChatReader:
         self.sample = b""  # The first thing that no dialect understood.
         # For the fast path:
         self.idle = True  # A data line would be read on its own.
-        self.plain = False  # The last data line was a plain fragment,
+        self.plain = False  # The last data line was a plain frame,
         self.had_usage = False  # which also carried usage.
         self.unread: bytes | None = None  # A frame with the latest usage, which the fast path did not parse.
         self.epoch = 0  # Changes whenever earlier plain frames might now read differently.
@@ -192,7 +192,7 @@ class ChatReader:
         if dialect is not None:
             if dialect.failure is not None:
                 raise provider_error(dialect.failure)
-            self.plain = len(self.events) == before + 1 and not (dialect.unsettled or unframed or dialect.ended)
+            self.plain = len(self.events) > before and not (dialect.unsettled or unframed or dialect.ended)
             if dialect.ended:
                 self.end()
 

@@ -15,6 +15,8 @@ USAGE = 3
 """Read only by `usage_in`, and only the last frame's counts."""
 FRAGMENT = 4
 """A string that may be the fragment. All that matters of it is whether it is empty or equals another such string."""
+EXTRA = 5
+"""Given as it is, in one `ExtraDelta`, unless it is empty. Only that matters of an array that is it, or in it."""
 
 OTHERS = "*"
 ITSELF = ""

@@ -1,8 +1,212 @@
-from sse_fast._framing.lines cimport Buffer
+"""Recognises single JSON values for the fast path.
+
+Each function reads only below its bound, and gives NULL or None for anything that is invalid or merely unusual:
+the JSON parser then has the last word.
+"""
+
+from libc.stdint cimport uint64_t
+from libc.string cimport memcmp
+
+from sse_fast._framing.lines cimport Buffer, decode
 
 ctypedef const unsigned char* cursor
 
-cdef cursor string_end(cursor at, cursor stop, bint* escaped) noexcept
-cdef cursor number_end(cursor at, cursor stop) noexcept
-cdef cursor scalar_end(cursor at, cursor stop) noexcept
-cdef str string_value(cursor at, cursor end, bint escaped, Buffer scratch)
+cdef enum:
+    # Parsers have limits of their own on both.
+    LONGEST_NUMBER = 32
+    DEEPEST = 16
+
+
+cdef inline int plain_bytes(cursor at) noexcept:
+    """How many of eight bytes come before the first quote, backslash or control character. It has no branch."""
+    cdef uint64_t ones = 0x0101010101010101ULL
+    cdef uint64_t word = (
+        <uint64_t>at[0] | <uint64_t>at[1] << 8 | <uint64_t>at[2] << 16 | <uint64_t>at[3] << 24
+        | <uint64_t>at[4] << 32 | <uint64_t>at[5] << 40 | <uint64_t>at[6] << 48 | <uint64_t>at[7] << 56
+    )
+    # Sets the top bit of each such byte. A borrow can set others, but only after the first.
+    cdef uint64_t found = ((word ^ ones * 0x22) - ones | (word ^ ones * 0x5C) - ones | word - ones * 0x20) & ~word
+    found &= ones << 7
+    return (((found - 1) & ~found) >> 7 & ones) * ones >> 56
+
+
+cdef inline cursor spaces_end(cursor at, cursor stop) noexcept:
+    while at < stop and (at[0] == c" " or at[0] == c"\t"):
+        at += 1
+    return at
+
+
+cdef inline int hex4(cursor at, cursor stop) noexcept:
+    cdef int value = 0, i, digit
+    if stop - at < 4:
+        return -1
+    for i in range(4):
+        digit = at[i]
+        if c"0" <= digit <= c"9":
+            value = value * 16 + digit - 0x30
+        elif c"a" <= digit | 0x20 <= c"f":
+            value = value * 16 + (digit | 0x20) - 0x57
+        else:
+            return -1
+    return value
+
+
+cdef inline int unescaped(unsigned char letter) noexcept:
+    if letter == c'"' or letter == c"\\" or letter == c"/":
+        return letter
+    if letter == c"n":
+        return 10
+    if letter == c"t":
+        return 9
+    if letter == c"r":
+        return 13
+    if letter == c"b":
+        return 8
+    return 12 if letter == c"f" else -1
+
+
+cdef inline cursor string_end(cursor at, cursor stop, bint* escaped) noexcept:
+    """From just after a string's opening quote, finds its closing one."""
+    cdef int count
+    escaped[0] = False
+    while True:
+        while stop - at >= 8:
+            count = plain_bytes(at)
+            at += count
+            if count < 8:
+                break
+        else:
+            while at < stop and at[0] >= 0x20 and at[0] != c'"' and at[0] != c"\\":
+                at += 1
+        if at >= stop or at[0] < 0x20:
+            return NULL
+        if at[0] == c'"':
+            return at
+        escaped[0] = True
+        if stop - at >= 2 and unescaped(at[1]) >= 0:
+            at += 2
+        elif stop - at >= 6 and at[1] == c"u" and hex4(at + 2, stop) >= 0:
+            at += 6
+        else:
+            return NULL
+
+
+cdef inline cursor digits_end(cursor at, cursor stop) noexcept:
+    cdef cursor start = at
+    while at < stop and c"0" <= at[0] <= c"9":
+        at += 1
+    return at if at > start else NULL
+
+
+cdef inline cursor number_end(cursor at, cursor stop) noexcept:
+    cdef cursor start = at
+    if at < stop and at[0] == c"-":
+        at += 1
+    at = at + 1 if at < stop and at[0] == c"0" else digits_end(at, stop)
+    if at != NULL and at < stop and at[0] == c".":
+        at = digits_end(at + 1, stop)
+    if at != NULL and at < stop and at[0] | 0x20 == c"e":
+        at += 1
+        if at < stop and (at[0] == c"+" or at[0] == c"-"):
+            at += 1
+        at = digits_end(at, stop)
+    return at if at != NULL and at - start <= LONGEST_NUMBER else NULL
+
+
+cdef inline cursor scalar_end(cursor at, cursor stop) noexcept:
+    """Finds the first byte after a string, a number, null, true or false."""
+    cdef bint escaped
+    if at >= stop:
+        return NULL
+    if at[0] == c'"':
+        at = string_end(at + 1, stop, &escaped)
+        return at if at == NULL else <cursor>(at + 1)
+    if stop - at >= 4 and (memcmp(at, b"null", 4) == 0 or memcmp(at, b"true", 4) == 0):
+        return at + 4
+    if stop - at >= 5 and memcmp(at, b"false", 5) == 0:
+        return at + 5
+    return number_end(at, stop)
+
+
+cdef inline cursor value_end(cursor at, cursor stop, int depth) noexcept:
+    """Finds the first byte after any value."""
+    cdef bint escaped
+    cdef unsigned char closer
+    if at >= stop or (at[0] != c"{" and at[0] != c"["):
+        return scalar_end(at, stop)
+    closer = c"}" if at[0] == c"{" else c"]"
+    at = spaces_end(at + 1, stop)
+    if at < stop and at[0] == closer:
+        return at + 1
+    while depth < DEEPEST:
+        if closer == c"}":
+            if at >= stop or at[0] != c'"' or (at := string_end(at + 1, stop, &escaped)) == NULL:
+                break
+            at = spaces_end(at + 1, stop)
+            if at >= stop or at[0] != c":":
+                break
+            at = spaces_end(at + 1, stop)
+        if (at := value_end(at, stop, depth + 1)) == NULL or (at := spaces_end(at, stop)) >= stop:
+            break
+        if at[0] == closer:
+            return at + 1
+        if at[0] != c",":
+            break
+        at = spaces_end(at + 1, stop)
+    return NULL
+
+
+cdef inline cursor filled_array_end(cursor at, cursor stop) noexcept:
+    """Finds the first byte after an array that is not empty."""
+    cdef cursor first
+    if at >= stop or at[0] != c"[":
+        return NULL
+    first = spaces_end(at + 1, stop)
+    if first >= stop or first[0] == c"]":
+        return NULL
+    return value_end(at, stop, 0)
+
+
+cdef inline unsigned char* put_utf8(unsigned char* out, int point) noexcept:
+    cdef int more = (point >= 0x80) + (point >= 0x800) + (point >= 0x10000)
+    out[0] = point if more == 0 else ((0xFF80 >> more) & 0xFF) | (point >> (6 * more))
+    while more:
+        more -= 1
+        out += 1
+        out[0] = 0x80 | ((point >> (6 * more)) & 0x3F)
+    return out + 1
+
+
+cdef inline str string_value(cursor at, cursor end, bint escaped, Buffer scratch):
+    """The text between a string's quotes; None if it has a lone surrogate."""
+    cdef unsigned char* out
+    cdef int point, low
+    if not escaped:
+        return decode(<const char*>at, end - at)
+    scratch.reserve(end - at)  # No escape is shorter than what it stands for.
+    out = <unsigned char*>scratch.data
+    while at < end:
+        if at[0] != c"\\" or end - at < 2:
+            out[0] = at[0]
+            out += 1
+            at += 1
+            continue
+        if at[1] != c"u":
+            point = unescaped(at[1])
+            at += 2
+        else:
+            point = hex4(at + 2, end)
+            if point >= 0:
+                at += 6
+            if 0xD800 <= point <= 0xDBFF and end - at >= 6 and at[0] == c"\\" and at[1] == c"u":
+                low = hex4(at + 2, end)
+                if 0xDC00 <= low <= 0xDFFF:
+                    point = 0x10000 + ((point - 0xD800) << 10) + (low - 0xDC00)
+                    at += 6
+        if point < 0 or 0xD800 <= point <= 0xDFFF:
+            scratch.clear()
+            return None
+        out = put_utf8(out, point)
+    text = decode(scratch.data, <char*>out - scratch.data)
+    scratch.clear()
+    return text

@@ -1,8 +1,8 @@
 cimport cython
 
+from sse_fast._chat.events cimport ExtraDelta
 from sse_fast._chat.scan cimport cursor
 from sse_fast._chat.state cimport Call, Lane
-from sse_fast._framing.lines cimport Buffer
 
 cdef enum:
     MAX_SPANS = 48
@@ -12,10 +12,18 @@ cdef struct Span:
     int end
     int accepts
 
+# What a line has in a shape's holes. It points into that line.
+cdef struct Found:
+    cursor text
+    cursor text_end
+    bint escaped
+    cursor extra
+    cursor extra_end
+
 
 @cython.final
 cdef class Rule:
-    cdef int own  # The role of a scalar that stands here,
+    cdef int own  # The role of a value that stands here,
     cdef int inside  # and of one in an array that stands here.
     cdef tuple names  # Of bytes, in step with `rules`.
     cdef tuple rules
@@ -25,22 +33,28 @@ cdef class Rule:
 
 
 @cython.final
+@cython.no_gc
 cdef class Shape:
     cdef bytes frame  # Owns `base`. Spans are offsets into it.
     cdef cursor base
     cdef Py_ssize_t size
-    cdef object event
+    # What the frame gave and did. Either event may be None.
+    cdef object fragment
+    cdef ExtraDelta extra
     cdef Lane lane
     cdef Call call
     cdef bint has_usage
-    cdef Span spans[MAX_SPANS]  # All that may vary, in order.
-    cdef int span_count
-    cdef unsigned char holes[MAX_SPANS]  # Those of `spans` that have been seen to vary, in order.
     cdef int hole_count
+    cdef unsigned char holes[MAX_SPANS]  # Those of `spans` that are open, in order.
+    cdef int span_count
+    cdef Span spans[MAX_SPANS]  # All that may vary, in order.
     cdef int first_fragment
+    cdef bint has_extra
 
     cdef bint trace(self, bytes frame, Rule rule) except -1
     cdef cursor trace_value(self, cursor at, Rule rule, int role, int depth) except? NULL
+    cdef cursor trace_members(self, cursor at, Rule rule, int depth) except? NULL
     cdef bint trace_scalar(self, cursor at, cursor end, int role) noexcept
-    cdef str match(self, cursor line, cursor stop, Buffer scratch)
+    cdef bint add_span(self, cursor at, cursor end, int accepts) noexcept
+    cdef cursor match(self, cursor at, cursor stop, Found* found) noexcept
     cdef bint widen(self, Py_ssize_t start, Py_ssize_t end, cursor at, cursor stop) noexcept

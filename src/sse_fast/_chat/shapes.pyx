@@ -1,6 +1,6 @@
-"""A frame that was a plain fragment, remembered as fixed bytes with holes.
+"""A frame that was plain (see `dialect`), remembered as fixed bytes with holes.
 
-A later frame matches when it has the same bytes, with one valid JSON scalar in each hole. It then parses to the
+A later frame matches when it has the same bytes, with one valid JSON value in each hole. It then parses to the
 same structure, and differs only in values that the dialect's `ROLES` say cannot change the result, so it gives the
 same event with other text. Only the fragment starts as a hole. Another value becomes one when it is first seen to
 vary, so that most frames take two or three `memcmp` calls.
@@ -10,21 +10,24 @@ cimport cython
 from cpython.bytes cimport PyBytes_AS_STRING, PyBytes_GET_SIZE
 from libc.string cimport memcmp, memmove
 
-from sse_fast._chat.scan cimport cursor, number_end, scalar_end, string_end, string_value
-from sse_fast._framing.lines cimport Buffer
+from sse_fast._chat.scan cimport DEEPEST, cursor, filled_array_end, number_end, scalar_end, spaces_end, string_end
 
 from sse_fast._chat import roles
 
 cdef int FIXED = roles.FIXED, IGNORED = roles.IGNORED, ONCE = roles.ONCE
-cdef int USAGE = roles.USAGE, FRAGMENT = roles.FRAGMENT
+cdef int USAGE = roles.USAGE, FRAGMENT = roles.FRAGMENT, EXTRA = roles.EXTRA
+cdef int EXTRA_ARRAY = -1  # The role of whatever is in an `EXTRA`.
 
 cdef enum:
-    MAX_DEPTH = 16
-    # What a span accepts:
+    # What a span accepts. These become holes when they are seen to vary,
     ANY_SCALAR
     ANY_NUMBER
     ANY_SPACES
+    # and these are holes from the start.
     THE_FRAGMENT
+    FILLED_ARRAY
+    EXTRA_START
+    EXTRA_END
 
 
 @cython.final
@@ -42,7 +45,7 @@ cdef class Rule:
             self.others = Rule(spec.get(roles.OTHERS, FIXED))
         else:
             self.own = spec
-            if spec == ONCE or spec == FRAGMENT:
+            if spec == ONCE or spec == FRAGMENT or spec == EXTRA:
                 self.inside = FIXED
                 self.others = Rule(FIXED)
             else:
@@ -58,44 +61,60 @@ cdef class Rule:
         return self if self.others is None else self.others
 
 
-cdef inline cursor spaces_end(cursor at, cursor stop) noexcept:
-    while at < stop and (at[0] == c" " or at[0] == c"\t"):
-        at += 1
-    return at
+cdef Rule IN_EXTRA = Rule(EXTRA_ARRAY)
 
 
 @cython.final
+@cython.no_gc
 cdef class Shape:
     cdef bint trace(self, bytes frame, Rule rule) except -1:
-        """Finds the spans of a frame that the parser has accepted. False if it cannot be a shape."""
+        """Finds the spans of a frame that the parser has accepted. False if they do not account for its events."""
         self.frame = frame
         self.base = <cursor>PyBytes_AS_STRING(frame)
         self.size = len(frame)
         self.first_fragment = -1
-        return self.trace_value(self.base, rule, FIXED, 0) != NULL and self.first_fragment >= 0
+        if self.trace_value(self.base, rule, FIXED, 0) == NULL:
+            return False
+        return (self.first_fragment >= 0) == (self.fragment is not None) and self.has_extra == (self.extra is not None)
+
+    # `frame` ends in a NUL, which is no JSON token, so these can look at one byte without a check.
 
     cdef cursor trace_value(self, cursor at, Rule rule, int role, int depth) except? NULL:
-        # `frame` ends in a NUL, which is no JSON token, so one byte can be looked at without a check.
         cdef cursor stop = self.base + self.size
         cdef cursor end
-        cdef unsigned char closer
-        cdef bint escaped
+        cdef int before = self.span_count
+        if role == EXTRA and (at[0] == c"{" or at[0] == c"["):
+            if not self.add_span(at, at, EXTRA_START):
+                return NULL
+            end = self.trace_value(at, IN_EXTRA, EXTRA_ARRAY, depth)
+            if end != NULL and self.span_count == before + 1:  # It has no array to vary.
+                self.span_count -= 1
+                self.hole_count -= 1
+            elif end == NULL or self.has_extra or not self.add_span(end, end, EXTRA_END):
+                return NULL
+            else:
+                self.has_extra = True
+            return end
+        if role == EXTRA_ARRAY and (end := filled_array_end(at, stop)) != NULL:
+            return end if self.add_span(at, end, FILLED_ARRAY) else NULL
+        if at[0] == c"{" or at[0] == c"[":
+            return self.trace_members(at, rule, depth) if depth < DEEPEST else NULL
+        end = scalar_end(at, stop)
+        return end if end != NULL and self.trace_scalar(at, end, role) else NULL
+
+    cdef cursor trace_members(self, cursor at, Rule rule, int depth) except? NULL:
+        cdef cursor stop = self.base + self.size
+        cdef cursor end = at + 1
+        cdef unsigned char closer = c"}" if at[0] == c"{" else c"]"
+        cdef bint escaped = False
         cdef Rule member
-        if at[0] != c"{" and at[0] != c"[":
-            end = scalar_end(at, stop)
-            return end if end != NULL and self.trace_scalar(at, end, role) else NULL
-        if depth == MAX_DEPTH:
-            return NULL
-        closer = c"}" if at[0] == c"{" else c"]"
-        end = at + 1
         at = spaces_end(end, stop)
         while at[0] != closer:
             if closer == c"]":
                 end = self.trace_value(at, rule, rule.inside, depth + 1)
             else:
-                end = string_end(at + 1, stop, &escaped) if at[0] == c'"' else NULL
-                if end == NULL or escaped:  # An escaped name could be any member.
-                    return NULL
+                if at[0] != c'"' or (end := string_end(at + 1, stop, &escaped)) == NULL or escaped:
+                    return NULL  # An escaped name could be any member.
                 member = rule.member(at + 1, end - at - 1)
                 at = spaces_end(end + 1, stop)
                 if at[0] != c":":
@@ -106,19 +125,15 @@ cdef class Shape:
             at = spaces_end(end, stop)
             if at[0] == c",":
                 at = spaces_end(at + 1, stop)
-        if depth == 0 and self.span_count < MAX_SPANS:  # Anthropic pads here.
-            self.spans[self.span_count] = Span(end - self.base, at - self.base, ANY_SPACES)
-            self.span_count += 1
+        if depth == 0:
+            self.add_span(end, at, ANY_SPACES)  # Anthropic pads here.
         return at + 1
 
     cdef bint trace_scalar(self, cursor at, cursor end, int role) noexcept:
         cdef bint is_text = at[0] == c'"' and end - at > 2
         cdef Span* first
-        cdef int accepts
         if role == FRAGMENT and is_text:
             # The dialect took its text from one of these. If they are all the same, it does not matter which.
-            if self.span_count == MAX_SPANS:
-                return False
             at += 1
             end -= 1
             if self.first_fragment < 0:
@@ -127,60 +142,66 @@ cdef class Shape:
                 first = &self.spans[self.first_fragment]
                 if first.end - first.start != end - at or memcmp(self.base + first.start, at, end - at) != 0:
                     return False
-            self.holes[self.hole_count] = self.span_count
-            self.hole_count += 1
-            accepts = THE_FRAGMENT
-        elif role == IGNORED or (role == ONCE and is_text):
-            accepts = ANY_SCALAR
+            return self.add_span(at, end, THE_FRAGMENT)
+        if role == IGNORED or (role == ONCE and is_text):
+            self.add_span(at, end, ANY_SCALAR)
         elif role == USAGE and number_end(at, end) == end:  # A null could make the usage absent.
-            accepts = ANY_NUMBER
-        else:
-            return True
-        if self.span_count < MAX_SPANS:
-            self.spans[self.span_count] = Span(at - self.base, end - self.base, accepts)
-            self.span_count += 1
+            self.add_span(at, end, ANY_NUMBER)
         return True
 
-    cdef str match(self, cursor line, cursor stop, Buffer scratch):
-        """The fragment in `line` if it has this shape, else None."""
-        cdef cursor at = line
-        cdef cursor text = NULL
-        cdef cursor text_end = NULL
-        cdef bint escaped = False
+    cdef bint add_span(self, cursor at, cursor end, int accepts) noexcept:
+        if self.span_count == MAX_SPANS:
+            return False
+        if accepts >= THE_FRAGMENT:
+            self.holes[self.hole_count] = self.span_count
+            self.hole_count += 1
+        self.spans[self.span_count] = Span(at - self.base, end - self.base, accepts)
+        self.span_count += 1
+        return True
+
+    cdef cursor match(self, cursor at, cursor stop, Found* found) noexcept:
+        """If the bytes `at` start with this shape, where it ends; else NULL. It never matches a line end."""
         cdef Py_ssize_t done = 0, run
         cdef Span* hole
         cdef int i = 0
+        found.text = NULL
         while True:
             hole = &self.spans[self.holes[i]] if i < self.hole_count else NULL
             run = (self.size if hole == NULL else hole.start) - done
             if stop - at < run or memcmp(at, self.base + done, run) != 0:
                 if self.widen(done, done + run, at, stop):
                     continue  # The new hole lies in this run, so it is now the next one.
-                return None
+                return NULL
             at += run
             if hole == NULL:
-                break
+                return at
             if hole.accepts == THE_FRAGMENT:
-                if text == NULL:
-                    text = at
-                    at = text_end = string_end(at, stop, &escaped)
-                    if text_end == text:
-                        return None
-                elif stop - at < text_end - text or memcmp(at, text, text_end - text) != 0:
-                    return None
+                if found.text == NULL:
+                    found.text = at
+                    at = found.text_end = string_end(at, stop, &found.escaped)
+                    if at == found.text:
+                        return NULL
                 else:
-                    at += text_end - text
+                    run = found.text_end - found.text
+                    if stop - at < run or memcmp(at, found.text, run) != 0:
+                        return NULL
+                    at += run
             elif hole.accepts == ANY_SCALAR:
                 at = scalar_end(at, stop)
             elif hole.accepts == ANY_NUMBER:
                 at = number_end(at, stop)
-            else:
+            elif hole.accepts == ANY_SPACES:
                 at = spaces_end(at, stop)
+            elif hole.accepts == FILLED_ARRAY:
+                at = filled_array_end(at, stop)
+            elif hole.accepts == EXTRA_START:
+                found.extra = at
+            else:
+                found.extra_end = at
             if at == NULL:
-                return None
+                return NULL
             done = hole.end
             i += 1
-        return string_value(text, text_end, escaped, scratch) if at == stop else None
 
     cdef bint widen(self, Py_ssize_t start, Py_ssize_t end, cursor at, cursor stop) noexcept:
         """The run from `start` to `end` differs from the bytes `at`: makes a hole there, if the roles allow one."""

@@ -62,13 +62,11 @@ cdef class LineDecoder:
         if limit < 1:
             raise ValueError("max_event_size must be at least 1")
         cdef Buffer tail = Buffer.__new__(Buffer)
-        cdef list slots = []
         with cython.critical_section(self):
             if self.tail is not None:
                 raise RuntimeError("a decoder reads one stream: make a new one instead of calling __init__ again")
             self.limit = limit
             self.strip_bom = True
-            self.slots = slots
             self.tail = tail
         return 0
 
@@ -97,8 +95,11 @@ cdef class LineDecoder:
                 elif self.finished:
                     raise RuntimeError("feed() was called after finish()")
                 else:
-                    self.push(chunk)
-                events, self.slots, self.count = self.slots, [], 0
+                    self.push(chunk, False)
+                events = [] if self.rest is None else self.rest
+                if self.first is not None:
+                    events.insert(0, self.first)
+                self.first = self.rest = None
             finally:
                 self.busy = False
             fault = self.fault
@@ -108,38 +109,49 @@ cdef class LineDecoder:
             return events_then_fault(events, fault)
         raise fault.with_traceback(None)
 
-    cdef int emit(self, object event) except -1:
-        if self.count < len(self.slots):
-            self.slots[self.count] = event
-        else:
-            self.slots.append(event)
-        self.count += 1
-        return 0
+    @cython.final
+    cdef int push(self, object chunk, bint lazily) except -1:
+        """Raises only where `chunk` is of the wrong kind. Any other error is left in `fault`.
 
-    cdef int push(self, object chunk) except -1:
-        """Raises only where `chunk` is of the wrong kind. Any other error is left in `fault`."""
+        `lazily` lets it stop at the first event, and leave `chunk` set for `resume`.
+        """
         cdef Py_buffer view
-        cdef bint borrowed = type(chunk) is not bytes
-        if not borrowed:
-            view.buf = PyBytes_AS_STRING(chunk)
-            view.len = PyBytes_GET_SIZE(chunk)
-        elif PyObject_CheckBuffer(chunk):
-            PyObject_GetBuffer(chunk, &view, PyBUF_SIMPLE)
-        elif isinstance(chunk, str):
+        if type(chunk) is bytes:
+            self.chunk = chunk
+            self.begin(PyBytes_AS_STRING(chunk), PyBytes_GET_SIZE(chunk))
+            return self.resume(lazily)
+        if isinstance(chunk, str):
             raise TypeError(
                 "a decoder takes bytes, not str: text may already have lost line ends or split characters. "
                 "Pass the response itself or its raw bytes, and open files in binary mode"
             )
-        else:
+        if not PyObject_CheckBuffer(chunk):
             raise TypeError(f"a decoder takes bytes, bytearray or memoryview, not {type(chunk).__name__}")
+        PyObject_GetBuffer(chunk, &view, PyBUF_SIMPLE)
         try:
-            if view.len:
-                self.split(<const char*>view.buf, <const char*>view.buf + view.len)
+            self.begin(<const char*>view.buf, view.len)
+            return self.resume(False)
+        finally:
+            PyBuffer_Release(&view)
+
+    @cython.final
+    cdef void begin(self, const char* start, Py_ssize_t size) noexcept:
+        self.at = self.stop = start
+        if size:
+            self.stop += size
+            if self.after_cr:
+                self.after_cr = False
+                self.at += start[0] == b"\n"
+            self.lf = self.cr = NULL
+
+    @cython.final
+    cdef int resume(self, bint lazily) except -1:
+        try:
+            self.split(lazily)
         except BaseException as error:
             self.fail(error)
-        finally:
-            if borrowed:
-                PyBuffer_Release(&view)
+        if self.at == self.stop or self.complete:
+            self.chunk = None
         return 0
 
     cdef int end(self) except -1:
@@ -164,41 +176,63 @@ cdef class LineDecoder:
 
     cdef int fail(self, object error) except -1:
         self.fault = error
+        self.chunk = None
         self.tail.clear()
         return 0
 
-    cdef int split(self, const char* at, const char* stop) except -1:
-        cdef const char* end
-        cdef const char* lf
-        cdef const char* cr
-        if self.after_cr:
-            self.after_cr = False
-            at += at[0] == b"\n"
-        # Each search resumes only once its last find has been passed.
-        lf = find(at, stop, b"\n")
-        cr = find(at, stop, b"\r")
+    @cython.final
+    cdef int split(self, bint lazily) except -1:
+        cdef const char* at = self.at
+        cdef const char* stop = self.stop
+        cdef const char* end = NULL
         while at < stop and not self.complete:
-            if lf < at:
-                lf = at if at[0] == b"\n" else find(at, stop, b"\n")
-            if cr < at:
-                cr = at if at[0] == b"\r" else find(at, stop, b"\r")
-            end = lf if lf < cr else cr
-            if end == stop or self.tail.size or end - at > self.limit - self.held:
+            if at[0] == b"\n" and not self.tail.size:
+                end = at
+                self.deliver(at, 0)
+            elif lazily and self.first is not None:
+                break
+            elif self.tail.size:
+                end = self.line_end(at)
                 self.keep(at, end - at)
-                if end == stop or self.complete:
-                    break
-                self.deliver(self.tail.data, self.tail.size)
-                self.tail.clear()
-            else:
-                self.deliver(at, end - at)
+                if end < stop and not self.complete:
+                    self.take_tail()
+            elif not self.hopeful or (end := self.shortcut(at, at + min(stop - at, self.limit))) == NULL:
+                end = self.line_end(at)
+                if end == stop or end - at > self.limit - self.held:
+                    self.keep(at, end - at)
+                else:
+                    self.deliver(at, end - at)
+            if end == stop:
+                at = stop
+                break
             at = end + 1
-            if end == cr:
+            if end[0] == b"\r":
                 if at == stop:
                     self.after_cr = True
                 elif at[0] == b"\n":
                     at += 1
+        self.at = at
         return 0
 
+    @cython.final
+    cdef const char* line_end(self, const char* at) noexcept:
+        """The next line end, or `stop`. Each search resumes only once its last find has been passed."""
+        if self.lf == NULL or self.lf < at:
+            self.lf = find(at, self.stop, b"\n")
+        if self.cr == NULL or self.cr < at:
+            self.cr = find(at, self.stop, b"\r")
+        return self.lf if self.lf < self.cr else self.cr
+
+    @cython.final
+    cdef int take_tail(self) except -1:
+        cdef Py_ssize_t size = self.tail.size
+        self.tail.add(b"\n", 1)
+        if not self.hopeful or self.shortcut(self.tail.data, self.tail.data + size + 1) == NULL:
+            self.deliver(self.tail.data, size)
+        self.tail.clear()
+        return 0
+
+    @cython.final
     cdef int keep(self, const char* start, Py_ssize_t size) except -1:
         cdef Py_ssize_t room = max(self.limit - self.held - self.tail.size, 0)
         # What fits is kept even when the rest does not, as it would have been had it come in a read of its own.
@@ -208,6 +242,7 @@ cdef class LineDecoder:
             raise too_large(self.limit)
         return 0
 
+    @cython.final
     cdef int deliver(self, const char* line, Py_ssize_t size) except -1:
         if self.strip_bom:
             self.strip_bom = False
@@ -217,6 +252,9 @@ cdef class LineDecoder:
 
     cdef int on_line(self, const char* line, Py_ssize_t size) except -1:
         raise NotImplementedError
+
+    cdef const char* shortcut(self, const char* line, const char* stop) except? NULL:
+        return NULL
 
     cdef int on_tail(self) except -1:
         return 0

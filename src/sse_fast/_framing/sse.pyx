@@ -1,10 +1,10 @@
 """Lines to events, exactly as the WHATWG event-stream format says."""
 
 cimport cython
-from cpython.unicode cimport PyUnicode_AsUTF8String, PyUnicode_DecodeUTF8
+from cpython.unicode cimport PyUnicode_AsUTF8String
 from libc.string cimport memchr
 
-from sse_fast._framing.lines cimport Buffer, LineDecoder, starts
+from sse_fast._framing.lines cimport Buffer, LineDecoder, decode, starts
 from sse_fast._json cimport parse
 from sse_fast._record cimport Record
 
@@ -46,10 +46,6 @@ cdef inline Py_ssize_t value_of(const char* line, Py_ssize_t size, const char* f
     return length + 1 + (size > length + 1 and line[length + 1] == b" ")
 
 
-cdef inline str text(const char* start, Py_ssize_t size):
-    return PyUnicode_DecodeUTF8(start, size, "replace")
-
-
 cdef class SSEDecoder(LineDecoder):
     """Turns the bytes of one event stream into `ServerSentEvent`s. It does no I/O."""
 
@@ -68,16 +64,16 @@ cdef class SSEDecoder(LineDecoder):
         elif at := value_of(line, size, b"data", 4):
             self.add_data(line + at, size - at)
         elif at := value_of(line, size, b"event", 5):
-            self.name = text(line + at, size - at)
+            self.name = decode(line + at, size - at)
             self.held += size - at - self.name_size
             self.name_size = size - at
         elif at := value_of(line, size, b"id", 2):
             if memchr(line + at, 0, size - at) == NULL:
-                self.next_id = text(line + at, size - at)
+                self.next_id = decode(line + at, size - at)
                 self.held += size - at - self.id_size
                 self.id_size = size - at
         elif at := value_of(line, size, b"retry", 5):
-            retry = self.read_retry(text(line + at, size - at))
+            retry = self.read_retry(decode(line + at, size - at))
             if retry is not None:
                 self.retry = self.next_retry = retry
         return 0
@@ -86,7 +82,7 @@ cdef class SSEDecoder(LineDecoder):
         cdef bytes first
         self.held += size + 1
         if self.first_data is None:
-            self.first_data = text(value, size)
+            self.first_data = decode(value, size)
             return 0
         if self.joined is None:
             self.joined = Buffer.__new__(Buffer)
@@ -106,7 +102,7 @@ cdef class SSEDecoder(LineDecoder):
     cdef str take_data(self):
         data, self.first_data = self.first_data, None
         if self.joined is not None and self.joined.size:
-            data = text(self.joined.data, self.joined.size)
+            data = decode(self.joined.data, self.joined.size)
             self.joined.clear()
         return data
 

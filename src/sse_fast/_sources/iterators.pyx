@@ -31,9 +31,6 @@ cdef extern from "Python.h":
         PyObject* (*tp_iternext)(PyObject*) noexcept
     PySendResult PyIter_Send(object iterator, object value, PyObject** result) except PYGEN_ERROR
 
-cdef enum:
-    MOST_IDLE_SLOTS = 1024
-
 cdef object END = object()
 cdef object next_of = anext
 cdef object Coroutine = CoroutineType
@@ -43,7 +40,6 @@ cdef class Pump:
     cdef LineDecoder decoder
     cdef object source  # None once it is closed, or where there is nothing to close.
     cdef object chunks  # None once nothing more will be read.
-    cdef Py_ssize_t taken
     cdef bint busy
 
     def __init__(self):
@@ -73,29 +69,26 @@ cdef class Pump:
 
     @cython.final
     cdef inline object take(self):
-        """The next event that has been decoded, or None."""
-        if self.taken == self.decoder.count:
-            return None
-        event = self.decoder.slots[self.taken]
-        self.decoder.slots[self.taken] = None
-        self.taken += 1
-        if self.taken == self.decoder.count:
-            if self.taken > MOST_IDLE_SLOTS:
-                self.decoder.slots = []
-            self.taken = self.decoder.count = 0
-        return event
+        """The next event in what has been read, or None."""
+        if self.decoder.first is None and self.decoder.chunk is not None:
+            self.decoder.resume(True)
+        return self.decoder.take()
+
+    @cython.final
+    cdef inline bint wants_more(self) noexcept:
+        return self.chunks is not None and not self.decoder.complete and self.decoder.fault is None
 
     @cython.final
     cdef inline int give(self, object chunk) except -1:
+        if type(chunk) is bytes:
+            return self.decoder.push(chunk, True)
+        if chunk is END:
+            self.chunks = None
+            return self.decoder.end()
         try:
-            if chunk is END:
-                self.decoder.end()
-            else:
-                self.decoder.push(chunk)
+            self.decoder.push(chunk, True)
         except Exception as misuse:
             self.decoder.fail(misuse)
-        if chunk is END or self.decoder.complete or self.decoder.fault is not None:
-            self.chunks = None
         return 0
 
     cdef int source_raised(self, object error) except -1:
@@ -116,12 +109,11 @@ cdef class Pump:
         """Drops what has not been delivered. A read in progress elsewhere ends when the source is closed under it."""
         with cython.critical_section(self):
             if self.decoder is not None and not self.busy:
-                self.chunks = self.decoder.fault = None
-                self.decoder.slots = []
-                self.taken = self.decoder.count = 0
+                self.chunks = self.decoder.fault = self.decoder.chunk = self.decoder.first = self.decoder.rest = None
         return 0
 
     cdef int raise_fault(self) except -1:
+        self.chunks = None
         fault, self.decoder.fault = self.decoder.fault, None
         if fault is None:
             return 0
@@ -145,7 +137,7 @@ cdef class EventIterator(Pump):
         self.enter()
         try:
             while (event := self.take()) is None:
-                if self.chunks is None:
+                if not self.wants_more():
                     self.let_go()
                     self.raise_fault()
                     break
@@ -234,7 +226,7 @@ cdef class NextEvent:
             if self.waiting is None:
                 if (event := pump.take()) is not None:
                     return event
-                self.closing = pump.chunks is None
+                self.closing = not pump.wants_more()
                 if self.closing and pump.source is None:
                     pump.raise_fault()
                     raise StopAsyncIteration

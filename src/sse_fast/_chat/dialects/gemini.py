@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Any
 from sse_fast._chat.dialect import Dialect
 from sse_fast._chat.events import ExtraDelta, ReasoningDelta, StopReason, TextDelta, ToolCallDelta, Usage
 from sse_fast._chat.json_paths import PathWriter
-from sse_fast._chat.roles import FIXED, FRAGMENT, IGNORED, ONCE, OTHERS, USAGE
+from sse_fast._chat.roles import EXTRA, FIXED, FRAGMENT, IGNORED, ONCE, OTHERS, USAGE
 from sse_fast._chat.state import Call, Lane
 
 if TYPE_CHECKING:
@@ -27,6 +27,7 @@ _FILTERS = (
 _CANDIDATE_ROLES = {
     "index": FIXED,
     "finishReason": FIXED,
+    "logprobsResult": EXTRA,
     "tokenCount": IGNORED,
     "safetyRatings": IGNORED,
     "content": {"role": IGNORED, "parts": {"text": FRAGMENT}},

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Any
 
 from sse_fast._chat.dialect import Dialect
 from sse_fast._chat.events import ReasoningDelta, RefusalDelta, StopReason, TextDelta, Usage
-from sse_fast._chat.roles import FIXED, FRAGMENT, IGNORED, ITSELF, ONCE, OTHERS, USAGE
+from sse_fast._chat.roles import EXTRA, FIXED, FRAGMENT, IGNORED, ITSELF, ONCE, OTHERS, USAGE
 from sse_fast._chat.state import Call, Lane
 
 if TYPE_CHECKING:
@@ -41,7 +41,8 @@ class OpenAI(Dialect):
         "x_groq": {OTHERS: IGNORED, "usage": USAGE, "error": FIXED},
         "choices": {
             OTHERS: IGNORED,
-            **dict.fromkeys(("index", "finish_reason", "logprobs", "error"), FIXED),
+            **dict.fromkeys(("index", "finish_reason", "error"), FIXED),
+            "logprobs": EXTRA,
             "usage": USAGE,
             "text": FRAGMENT,
             "delta": _DELTA_ROLES,

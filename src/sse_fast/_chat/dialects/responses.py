@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, Any
 
 from sse_fast._chat.dialect import Dialect
 from sse_fast._chat.events import ExtraDelta, ReasoningDelta, RefusalDelta, StopReason, TextDelta, ToolCallDelta, Usage
-from sse_fast._chat.roles import FIXED, FRAGMENT, IGNORED, OTHERS
+from sse_fast._chat.roles import EXTRA, FIXED, FRAGMENT, IGNORED, OTHERS
 from sse_fast._chat.state import Call, Lane
 
 if TYPE_CHECKING:
@@ -61,7 +61,7 @@ class Responses(Dialect):
         "max_output_tokens": StopReason.length,
         "content_filter": StopReason.content_filter,
     }
-    ROLES = {OTHERS: IGNORED, "output_index": FIXED, "logprobs": FIXED, "delta": FRAGMENT}
+    ROLES = {OTHERS: IGNORED, "output_index": FIXED, "logprobs": EXTRA, "delta": FRAGMENT}
 
     def __init__(self, events: list[Any], limit: int) -> None:
         Dialect.__init__(self, events, limit)

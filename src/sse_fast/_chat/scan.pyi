@@ -1,1 +1,0 @@
-# Only other compiled modules use this one.
