@@ -7,7 +7,7 @@ from Cython.Build import cythonize
 from setuptools import Extension, setup
 
 SOURCE = Path("src")
-FLAGS = [] if os.name == "nt" else ["-O2", "-g0", "-Wall"]
+FLAGS = [] if os.name == "nt" else ["-O3", "-g0", "-Wall"]
 DIRECTIVES = {
     "language_level": 3,
     "annotation_typing": False,  # Annotations are for mypy; the .pxd files hold the C types.

@@ -6,7 +6,7 @@ from cpython.bytes cimport PyBytes_FromStringAndSize
 from sse_fast._chat.events cimport ExtraDelta, Fragment, ToolCallDelta, with_json, with_text
 from sse_fast._chat.reader cimport ChatReader
 from sse_fast._chat.scan cimport cursor, string_value
-from sse_fast._chat.shapes cimport Found, Rule, Shape
+from sse_fast._chat.shapes cimport LARGEST_SHAPE, Found, Rule, Shape
 from sse_fast._framing.lines cimport Buffer, LineDecoder, starts
 from sse_fast._json cimport parse
 
@@ -15,7 +15,6 @@ from sse_fast._chat.dialects import DIALECTS
 
 cdef enum:
     MAX_SHAPES = 8
-    LARGEST_SHAPE = 32 * 1024
     FREE_MISSES = 4  # After these, a stream that does not repeat is learned from less and less often.
 
 cdef Py_ssize_t PEEK_SIZE = reader.PEEK_SIZE
@@ -89,14 +88,15 @@ cdef class ChatDecoder(LineDecoder):
 
     @cython.final
     cdef bint answer(self, Shape shape, Found* found, cursor start, cursor end) except -1:
-        cdef str text = None
-        if shape.fragment is not None:
-            text = string_value(found.text, found.text_end, found.escaped, self.scratch)
+        cdef str text
+        if found.text != NULL:
+            text = string_value(found.text, found.text_end, found.has, self.scratch)
             if text is None:
                 return False
-            if shape.call is not None:
-                shape.lane.extend(shape.call, text)
-            self.emit(with_text(shape.fragment, text))
+            if shape.sink is not None:
+                shape.sink.add(text)
+            if shape.fragment is not None:
+                self.emit(with_text(shape.fragment, text))
         if shape.extra is not None:
             self.emit(with_json(shape.extra, copy(found.extra, found.extra_end), self.reader.loads))
         if shape.has_usage:
@@ -118,14 +118,14 @@ cdef class ChatDecoder(LineDecoder):
             return 0
         shape = Shape.__new__(Shape)
         shape.has_usage = self.reader.had_usage
-        if type(events[-1]) is ExtraDelta:
-            shape.extra = ExtraDelta(events[-1].kind, None, events[-1].choice)
-        if isinstance(events[0], Fragment):
-            shape.fragment, text = events[0], (<Fragment>events[0]).text
-        elif type(events[0]) is ToolCallDelta:
-            shape.fragment, text = events[0], (<ToolCallDelta>events[0]).arguments
-            shape.lane = self.reader.dialect.lane((<ToolCallDelta>events[0]).choice)
-            shape.call = shape.lane.last
+        shape.sink, text = self.reader.dialect.sink, self.reader.dialect.poured
+        for event in events:
+            if type(event) is ExtraDelta:
+                shape.extra = ExtraDelta(event.kind, None, event.choice)
+            elif shape.extra is None:
+                shape.fragment = event
+                if type(event) is not ToolCallDelta:
+                    text = (<Fragment?>event).text
         if len(events) != (shape.fragment is not None) + (shape.extra is not None):
             return 0
         if not shape.trace(frame, RULES[type(self.reader.dialect)]):
@@ -133,7 +133,7 @@ cdef class ChatDecoder(LineDecoder):
         # The shape must give, for its own frame, what the parser and the dialect gave.
         if shape.match(shape.base, shape.base + shape.size, &found) == NULL:
             return 0
-        if shape.fragment is not None and string_value(found.text, found.text_end, found.escaped, self.scratch) != text:
+        if found.text != NULL and string_value(found.text, found.text_end, found.has, self.scratch) != text:
             return 0
         if shape.extra is not None and parse(copy(found.extra, found.extra_end), self.reader.loads) != events[-1].value:
             return 0

@@ -1,6 +1,6 @@
 cimport cython
 
-from sse_fast._chat.state cimport Call, Lane
+from sse_fast._chat.state cimport Call, Lane, Sink
 
 
 cdef class Dialect:
@@ -9,6 +9,8 @@ cdef class Dialect:
     cdef bytes raw
     cdef bint unframed
     cdef bint unsettled
+    cdef Sink sink
+    cdef str poured
     cdef bint ended
     cdef object failure
     cdef str id
@@ -36,7 +38,9 @@ cdef class Dialect:
     cdef identify(self, object id, object model)
     cdef Lane lane(self, object index)
     cdef admit(self)
+    @cython.locals(call=Call)
     cdef Call open_call(self, Lane lane, object slot)
+    cdef pour(self, Sink sink, str text)
     cdef say(self, object kind, Lane lane, object value)
     @cython.locals(new_id=str, new_name=str, text=str)
     cdef call(self, Lane lane, Call call, object id, object name, object arguments)

@@ -15,7 +15,7 @@ import json
 from typing import Any
 
 from sse_fast._chat.events import Done, ExtraDelta, StopReason, ToolCallDelta, Usage
-from sse_fast._chat.state import Call, Lane
+from sse_fast._chat.state import Call, Lane, Sink
 from sse_fast._errors import MalformedStreamError
 
 MAX_CHOICES = 1024
@@ -40,6 +40,8 @@ class Dialect:
         self.raw = b""  # The frame being read,
         self.unframed = False  # and whether it came as a bare body.
         self.unsettled = False
+        self.sink: Sink | None = None  # Where its fragment went, beside any event,
+        self.poured = ""  # and that fragment.
         self.ended = False
         self.failure: Any = None
         self.id: str | None = None
@@ -123,9 +125,14 @@ class Dialect:
 
     def open_call(self, lane: Lane, slot: object) -> Call:
         self.admit()
-        lane.last = Call(lane.calls, slot)
-        lane.calls += 1
-        return lane.last
+        call = Call(len(lane.calls), slot, lane.latest)
+        lane.latest.value = call.number
+        lane.calls.append(call)
+        return call
+
+    def pour(self, sink: Sink, text: str) -> None:
+        sink.add(text)
+        self.sink, self.poured = sink, text
 
     # Events.
 
@@ -157,7 +164,7 @@ class Dialect:
         if text and (self.halves or self.has_surrogate(text)):
             text = self.mend((ToolCallDelta, lane.index, call.number), text)
         if text:
-            lane.extend(call, text)
+            self.pour(call, text)
         if text or new_id is not None or new_name is not None:
             self.events.append(ToolCallDelta(call.number, new_id, new_name, text, lane.index))
 

@@ -1,10 +1,13 @@
 cimport cython
 
-from sse_fast._record cimport Record
+
+@cython.no_gc
+cdef class Record:
+    pass
 
 
 @cython.no_gc
-cdef class Fragment(Record):
+cdef class Fragment:
     cdef readonly str text
     cdef readonly Py_ssize_t choice
 

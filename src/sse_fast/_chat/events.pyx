@@ -3,7 +3,7 @@
 cimport cython
 
 from sse_fast._json cimport parse
-from sse_fast._record cimport Record
+from sse_fast._record cimport equal, show, values
 
 from enum import StrEnum
 
@@ -22,13 +22,41 @@ cdef inline int unset(object field) except -1:
 
 
 @cython.no_gc
-cdef class Fragment(Record):
+cdef class Record:
+    def __eq__(self, other):
+        return equal(self, other)
+
+    def __hash__(self):
+        return hash(tuple([value for value in values(self) if type(value) is not dict and type(value) is not list]))
+
+    def __reduce__(self):
+        return type(self), values(self)
+
+    def __repr__(self):
+        return show(self)
+
+
+@cython.no_gc
+@cython.freelist(8)
+cdef class Fragment:
     __match_args__ = ("text", "choice")
 
     def __init__(self, str text not None, Py_ssize_t choice=0):
         unset(self.text)
         self.text = text
         self.choice = choice
+
+    def __eq__(self, other):
+        return equal(self, other)
+
+    def __hash__(self):
+        return hash(values(self))
+
+    def __reduce__(self):
+        return type(self), values(self)
+
+    def __repr__(self):
+        return show(self)
 
 
 @cython.final
@@ -109,12 +137,6 @@ cdef class Usage(Record):
         self.cost_usd = cost_usd
         self.raw = raw
 
-    def __hash__(self):
-        return hash((self.prompt_tokens, self.completion_tokens))
-
-    def __eq__(self, other):
-        return Record.__eq__(self, other)
-
 
 @cython.final
 cdef class Done(Record):
@@ -142,12 +164,6 @@ cdef class Done(Record):
     def finish_reasons(self):
         """Every choice's finish reason, by its index."""
         return dict(self.reasons)
-
-    def __hash__(self):
-        return hash((self.finish_reason, self.id))
-
-    def __eq__(self, other):
-        return Record.__eq__(self, other)
 
 
 cdef object with_text(object model, str text):

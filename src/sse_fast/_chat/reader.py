@@ -21,6 +21,7 @@ ERROR_ROLES = ("error", "type", "object")
 PEEK_SIZE = len(b"data: [DONE]")
 
 _NOT_JSON = object()
+_LARGEST_SKIPPED = 4096
 
 
 class ChatReader:
@@ -178,7 +179,7 @@ class ChatReader:
             self.had_usage = usage is not None
             if usage is not None:
                 dialect.usage, self.unread = usage, None
-            dialect.raw, dialect.unframed, dialect.unsettled = raw, unframed, False
+            dialect.raw, dialect.unframed, dialect.unsettled, dialect.sink = raw, unframed, False, None
             try:
                 dialect.read(value)
             except RecursionError:
@@ -187,12 +188,13 @@ class ChatReader:
             self.epoch += dialect.unsettled
         if self.reports_error(value):
             raise provider_error(value)
-        if len(self.events) == before and len(raw) <= 4096:
+        gave = len(self.events) > before or (dialect is not None and dialect.sink is not None)
+        if not gave and len(raw) <= _LARGEST_SKIPPED:
             self.skipped = value
         if dialect is not None:
             if dialect.failure is not None:
                 raise provider_error(dialect.failure)
-            self.plain = len(self.events) > before and not (dialect.unsettled or unframed or dialect.ended)
+            self.plain = gave and not (dialect.unsettled or unframed or dialect.ended)
             if dialect.ended:
                 self.end()
 

@@ -7,7 +7,7 @@ the JSON parser then has the last word.
 from libc.stdint cimport uint64_t
 from libc.string cimport memcmp
 
-from sse_fast._framing.lines cimport Buffer, decode
+from sse_fast._framing.lines cimport Buffer, ascii_text, decode
 
 ctypedef const unsigned char* cursor
 
@@ -16,18 +16,40 @@ cdef enum:
     LONGEST_NUMBER = 32
     DEEPEST = 16
 
+cdef enum:
+    # What a string has, beside plain ASCII.
+    ESCAPES = 1
+    WIDE = 2
 
-cdef inline int plain_bytes(cursor at) noexcept:
-    """How many of eight bytes come before the first quote, backslash or control character. It has no branch."""
-    cdef uint64_t ones = 0x0101010101010101ULL
-    cdef uint64_t word = (
+
+cdef inline uint64_t load(cursor at, cursor stop) noexcept:
+    """The next eight bytes, the first lowest, and zeros past `stop`."""
+    cdef uint64_t word = 0
+    cdef int i
+    if stop - at < 8:
+        for i in range(stop - at):
+            word |= <uint64_t>at[i] << 8 * i
+        return word
+    return (
         <uint64_t>at[0] | <uint64_t>at[1] << 8 | <uint64_t>at[2] << 16 | <uint64_t>at[3] << 24
         | <uint64_t>at[4] << 32 | <uint64_t>at[5] << 40 | <uint64_t>at[6] << 48 | <uint64_t>at[7] << 56
     )
-    # Sets the top bit of each such byte. A borrow can set others, but only after the first.
-    cdef uint64_t found = ((word ^ ones * 0x22) - ones | (word ^ ones * 0x5C) - ones | word - ones * 0x20) & ~word
-    found &= ones << 7
-    return (((found - 1) & ~found) >> 7 & ones) * ones >> 56
+
+
+cdef inline cursor special(cursor at, cursor stop, int* has) noexcept:
+    """The next quote, backslash or control character, or `stop`. No branch depends on where in a word it is."""
+    cdef uint64_t ones = 0x0101010101010101ULL
+    cdef uint64_t seen = 0, word, found, before
+    while True:
+        word = load(at, stop)
+        # Sets the top bit of each such byte. A borrow can set others, but only after the first.
+        found = ((word ^ ones * 0x22) - ones | (word ^ ones * 0x5C) - ones | word - ones * 0x20) & ~word & ones << 7
+        if found:
+            before = (found - 1) & ~found
+            has[0] |= WIDE * ((seen | word & before) & ones << 7 != 0)
+            return at + ((before >> 7 & ones) * ones >> 56)
+        seen |= word
+        at += 8
 
 
 cdef inline cursor spaces_end(cursor at, cursor stop) noexcept:
@@ -65,24 +87,16 @@ cdef inline int unescaped(unsigned char letter) noexcept:
     return 12 if letter == c"f" else -1
 
 
-cdef inline cursor string_end(cursor at, cursor stop, bint* escaped) noexcept:
+cdef inline cursor string_end(cursor at, cursor stop, int* has) noexcept:
     """From just after a string's opening quote, finds its closing one."""
-    cdef int count
-    escaped[0] = False
+    has[0] = 0
     while True:
-        while stop - at >= 8:
-            count = plain_bytes(at)
-            at += count
-            if count < 8:
-                break
-        else:
-            while at < stop and at[0] >= 0x20 and at[0] != c'"' and at[0] != c"\\":
-                at += 1
+        at = special(at, stop, has)
         if at >= stop or at[0] < 0x20:
             return NULL
         if at[0] == c'"':
             return at
-        escaped[0] = True
+        has[0] |= ESCAPES
         if stop - at >= 2 and unescaped(at[1]) >= 0:
             at += 2
         elif stop - at >= 6 and at[1] == c"u" and hex4(at + 2, stop) >= 0:
@@ -115,11 +129,11 @@ cdef inline cursor number_end(cursor at, cursor stop) noexcept:
 
 cdef inline cursor scalar_end(cursor at, cursor stop) noexcept:
     """Finds the first byte after a string, a number, null, true or false."""
-    cdef bint escaped
+    cdef int has
     if at >= stop:
         return NULL
     if at[0] == c'"':
-        at = string_end(at + 1, stop, &escaped)
+        at = string_end(at + 1, stop, &has)
         return at if at == NULL else <cursor>(at + 1)
     if stop - at >= 4 and (memcmp(at, b"null", 4) == 0 or memcmp(at, b"true", 4) == 0):
         return at + 4
@@ -130,7 +144,7 @@ cdef inline cursor scalar_end(cursor at, cursor stop) noexcept:
 
 cdef inline cursor value_end(cursor at, cursor stop, int depth) noexcept:
     """Finds the first byte after any value."""
-    cdef bint escaped
+    cdef int has
     cdef unsigned char closer
     if at >= stop or (at[0] != c"{" and at[0] != c"["):
         return scalar_end(at, stop)
@@ -140,7 +154,7 @@ cdef inline cursor value_end(cursor at, cursor stop, int depth) noexcept:
         return at + 1
     while depth < DEEPEST:
         if closer == c"}":
-            if at >= stop or at[0] != c'"' or (at := string_end(at + 1, stop, &escaped)) == NULL:
+            if at >= stop or at[0] != c'"' or (at := string_end(at + 1, stop, &has)) == NULL:
                 break
             at = spaces_end(at + 1, stop)
             if at >= stop or at[0] != c":":
@@ -177,11 +191,13 @@ cdef inline unsigned char* put_utf8(unsigned char* out, int point) noexcept:
     return out + 1
 
 
-cdef inline str string_value(cursor at, cursor end, bint escaped, Buffer scratch):
+cdef inline str string_value(cursor at, cursor end, int has, Buffer scratch):
     """The text between a string's quotes; None if it has a lone surrogate."""
     cdef unsigned char* out
     cdef int point, low
-    if not escaped:
+    if not has:
+        return ascii_text(<const char*>at, end - at)
+    if not has & ESCAPES:
         return decode(<const char*>at, end - at)
     scratch.reserve(end - at)  # No escape is shorter than what it stands for.
     out = <unsigned char*>scratch.data

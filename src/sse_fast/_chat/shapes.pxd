@@ -2,21 +2,23 @@ cimport cython
 
 from sse_fast._chat.events cimport ExtraDelta
 from sse_fast._chat.scan cimport cursor
-from sse_fast._chat.state cimport Call, Lane
+from sse_fast._chat.state cimport Sink
 
 cdef enum:
     MAX_SPANS = 48
+    LARGEST_SHAPE = 32 * 1024
 
 cdef struct Span:
-    int start
-    int end
-    int accepts
+    unsigned short start
+    unsigned short end
+    unsigned char accepts
+    unsigned char open
 
 # What a line has in a shape's holes. It points into that line.
 cdef struct Found:
     cursor text
     cursor text_end
-    bint escaped
+    int has
     cursor extra
     cursor extra_end
 
@@ -38,14 +40,12 @@ cdef class Shape:
     cdef bytes frame  # Owns `base`. Spans are offsets into it.
     cdef cursor base
     cdef Py_ssize_t size
-    # What the frame gave and did. Either event may be None.
+    # What the frame gave and did. Each may be None.
     cdef object fragment
     cdef ExtraDelta extra
-    cdef Lane lane
-    cdef Call call
+    cdef Sink sink
     cdef bint has_usage
-    cdef int hole_count
-    cdef unsigned char holes[MAX_SPANS]  # Those of `spans` that are open, in order.
+    cdef Span holes[MAX_SPANS + 1]  # Those of `spans` that are open, in order, and then one for the frame's end.
     cdef int span_count
     cdef Span spans[MAX_SPANS]  # All that may vary, in order.
     cdef int first_fragment
@@ -56,5 +56,6 @@ cdef class Shape:
     cdef cursor trace_members(self, cursor at, Rule rule, int depth) except? NULL
     cdef bint trace_scalar(self, cursor at, cursor end, int role) noexcept
     cdef bint add_span(self, cursor at, cursor end, int accepts) noexcept
+    cdef void list_holes(self) noexcept
     cdef cursor match(self, cursor at, cursor stop, Found* found) noexcept
     cdef bint widen(self, Py_ssize_t start, Py_ssize_t end, cursor at, cursor stop) noexcept

@@ -8,9 +8,11 @@ vary, so that most frames take two or three `memcmp` calls.
 
 cimport cython
 from cpython.bytes cimport PyBytes_AS_STRING, PyBytes_GET_SIZE
-from libc.string cimport memcmp, memmove
+from libc.string cimport memcmp
 
-from sse_fast._chat.scan cimport DEEPEST, cursor, filled_array_end, number_end, scalar_end, spaces_end, string_end
+from sse_fast._chat.scan cimport (
+    DEEPEST, ESCAPES, cursor, filled_array_end, number_end, scalar_end, spaces_end, string_end,
+)
 
 from sse_fast._chat import roles
 
@@ -28,6 +30,7 @@ cdef enum:
     FILLED_ARRAY
     EXTRA_START
     EXTRA_END
+    FRAME_END
 
 
 @cython.final
@@ -75,7 +78,10 @@ cdef class Shape:
         self.first_fragment = -1
         if self.trace_value(self.base, rule, FIXED, 0) == NULL:
             return False
-        return (self.first_fragment >= 0) == (self.fragment is not None) and self.has_extra == (self.extra is not None)
+        self.list_holes()
+        if self.has_extra != (self.extra is not None):
+            return False
+        return (self.first_fragment >= 0) == (self.fragment is not None or self.sink is not None)
 
     # `frame` ends in a NUL, which is no JSON token, so these can look at one byte without a check.
 
@@ -89,7 +95,6 @@ cdef class Shape:
             end = self.trace_value(at, IN_EXTRA, EXTRA_ARRAY, depth)
             if end != NULL and self.span_count == before + 1:  # It has no array to vary.
                 self.span_count -= 1
-                self.hole_count -= 1
             elif end == NULL or self.has_extra or not self.add_span(end, end, EXTRA_END):
                 return NULL
             else:
@@ -106,14 +111,14 @@ cdef class Shape:
         cdef cursor stop = self.base + self.size
         cdef cursor end = at + 1
         cdef unsigned char closer = c"}" if at[0] == c"{" else c"]"
-        cdef bint escaped = False
+        cdef int has = 0
         cdef Rule member
         at = spaces_end(end, stop)
         while at[0] != closer:
             if closer == c"]":
                 end = self.trace_value(at, rule, rule.inside, depth + 1)
             else:
-                if at[0] != c'"' or (end := string_end(at + 1, stop, &escaped)) == NULL or escaped:
+                if at[0] != c'"' or (end := string_end(at + 1, stop, &has)) == NULL or has & ESCAPES:
                     return NULL  # An escaped name could be any member.
                 member = rule.member(at + 1, end - at - 1)
                 at = spaces_end(end + 1, stop)
@@ -152,33 +157,35 @@ cdef class Shape:
     cdef bint add_span(self, cursor at, cursor end, int accepts) noexcept:
         if self.span_count == MAX_SPANS:
             return False
-        if accepts >= THE_FRAGMENT:
-            self.holes[self.hole_count] = self.span_count
-            self.hole_count += 1
-        self.spans[self.span_count] = Span(at - self.base, end - self.base, accepts)
+        self.spans[self.span_count] = Span(at - self.base, end - self.base, accepts, accepts >= THE_FRAGMENT)
         self.span_count += 1
         return True
+
+    cdef void list_holes(self) noexcept:
+        cdef int span, count = 0
+        for span in range(self.span_count):
+            self.holes[count] = self.spans[span]
+            count += self.spans[span].open
+        self.holes[count] = Span(self.size, self.size, FRAME_END, True)
 
     cdef cursor match(self, cursor at, cursor stop, Found* found) noexcept:
         """If the bytes `at` start with this shape, where it ends; else NULL. It never matches a line end."""
         cdef Py_ssize_t done = 0, run
-        cdef Span* hole
-        cdef int i = 0
+        cdef Span* hole = self.holes
         found.text = NULL
         while True:
-            hole = &self.spans[self.holes[i]] if i < self.hole_count else NULL
-            run = (self.size if hole == NULL else hole.start) - done
+            run = hole.start - done
             if stop - at < run or memcmp(at, self.base + done, run) != 0:
                 if self.widen(done, done + run, at, stop):
                     continue  # The new hole lies in this run, so it is now the next one.
                 return NULL
             at += run
-            if hole == NULL:
+            if hole.accepts == FRAME_END:
                 return at
             if hole.accepts == THE_FRAGMENT:
                 if found.text == NULL:
                     found.text = at
-                    at = found.text_end = string_end(at, stop, &found.escaped)
+                    at = found.text_end = string_end(at, stop, &found.has)
                     if at == found.text:
                         return NULL
                 else:
@@ -201,12 +208,12 @@ cdef class Shape:
             if at == NULL:
                 return NULL
             done = hole.end
-            i += 1
+            hole += 1
 
     cdef bint widen(self, Py_ssize_t start, Py_ssize_t end, cursor at, cursor stop) noexcept:
         """The run from `start` to `end` differs from the bytes `at`: makes a hole there, if the roles allow one."""
         cdef Py_ssize_t differs = start
-        cdef int span, i
+        cdef int span
         while end - differs >= 8 and stop - at >= 8 and memcmp(at, self.base + differs, 8) == 0:
             at += 8
             differs += 8
@@ -216,14 +223,8 @@ cdef class Shape:
         for span in range(self.span_count):
             if self.spans[span].start > differs:
                 break
-            if self.spans[span].end < differs or self.spans[span].start < start:
-                continue
-            i = 0
-            while i < self.hole_count and self.holes[i] < span:
-                i += 1
-            if i == self.hole_count or self.holes[i] != span:
-                memmove(&self.holes[i + 1], &self.holes[i], self.hole_count - i)
-                self.holes[i] = span
-                self.hole_count += 1
+            if start <= self.spans[span].start and differs <= self.spans[span].end and not self.spans[span].open:
+                self.spans[span].open = True
+                self.list_holes()
                 return True
         return False

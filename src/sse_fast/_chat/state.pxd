@@ -1,10 +1,20 @@
 cimport cython
 
 
+cdef class Sink:
+    cdef int add(self, str text) except -1
+
+
 @cython.final
-cdef class Call:
+@cython.no_gc
+cdef class Counter:
+    cdef Py_ssize_t value
+
+
+cdef class Call(Sink):
     cdef Py_ssize_t number
     cdef object slot
+    cdef Counter latest
     cdef str id
     cdef str name
     cdef bint started
@@ -12,6 +22,8 @@ cdef class Call:
     cdef bint in_string
     cdef bint escaped
 
+    @cython.locals(letter=Py_UCS4)
+    cdef int add(self, str text) except -1
     cdef bint whole(self)
 
 
@@ -21,10 +33,9 @@ cdef class Lane:
     cdef str finish
     cdef bint blocked
     cdef bint streamed
-    cdef Py_ssize_t calls
-    cdef Call last
+    cdef list calls
+    cdef Counter latest
     cdef dict by_slot
     cdef dict by_id
 
-    @cython.locals(letter=Py_UCS4)
-    cdef extend(self, Call call, str text)
+    cdef Call last(self)

@@ -3,16 +3,47 @@
 from __future__ import annotations
 
 
-class Call:
-    def __init__(self, number: int, slot: object) -> None:
+class Sink:
+    """State that must see every fragment, including those that the fast path finds."""
+
+    def add(self, text: str) -> int:
+        raise NotImplementedError
+
+
+class Counter:
+    """A number that several objects share without referring to one another."""
+
+    def __init__(self) -> None:
+        self.value = 0
+
+
+class Call(Sink):
+    def __init__(self, number: int, slot: object, latest: Counter) -> None:
         self.number = number
         self.slot = slot  # Its index on the wire.
+        self.latest = latest
         self.id: str | None = None
         self.name: str | None = None
         self.started = False
         self.depth = 0
         self.in_string = False
         self.escaped = False
+
+    def add(self, text: str) -> int:
+        self.latest.value = self.number
+        self.started = True
+        for letter in text:
+            if self.escaped:
+                self.escaped = False
+            elif letter == '"':
+                self.in_string = not self.in_string
+            elif self.in_string:
+                self.escaped = letter == "\\"
+            elif letter in "{[":
+                self.depth += 1
+            elif letter in "}]":
+                self.depth -= 1
+        return 0
 
     def whole(self) -> bool:
         """Whether the arguments so far close all that they open."""
@@ -27,23 +58,10 @@ class Lane:
         self.finish: str | None = None
         self.blocked = False  # The prompt was refused, whatever the reason is called.
         self.streamed = False
-        self.calls = 0
-        self.last: Call | None = None
+        self.calls: list[Call] = []
+        self.latest = Counter()  # The number of the call that was opened or added to last.
         self.by_slot: dict[object, Call] = {}
         self.by_id: dict[str, Call] = {}
 
-    def extend(self, call: Call, text: str) -> None:
-        """Takes note of a fragment of arguments. This is all that the fast path must do for one."""
-        self.last = call
-        call.started = True
-        for letter in text:
-            if call.escaped:
-                call.escaped = False
-            elif letter == '"':
-                call.in_string = not call.in_string
-            elif call.in_string:
-                call.escaped = letter == "\\"
-            elif letter in "{[":
-                call.depth += 1
-            elif letter in "}]":
-                call.depth -= 1
+    def last(self) -> Call | None:
+        return self.calls[self.latest.value] if self.calls else None

@@ -1,4 +1,6 @@
 cimport cython
+from cpython.object cimport PyObject
+from cpython.ref cimport Py_DECREF, Py_INCREF
 from cpython.unicode cimport PyUnicode_DecodeUTF8
 from libc.stdint cimport uint64_t
 from libc.string cimport memcmp, memcpy
@@ -32,7 +34,7 @@ cdef class LineDecoder:
     cdef const char* cr
     cdef Py_ssize_t limit
     cdef Py_ssize_t held  # What the subclass holds for the event in progress; it counts against `limit`.
-    cdef object first  # The undelivered events: the first, or None,
+    cdef PyObject* first  # The undelivered events: the first (owned), or NULL,
     cdef list rest  # and any others, which few lines give.
     cdef Py_ssize_t taken  # How many of `rest` are gone.
     cdef object fault
@@ -46,8 +48,9 @@ cdef class LineDecoder:
     cdef int start(self, Py_ssize_t limit) except -1
     @cython.final
     cdef inline int emit(self, object event) except -1:
-        if self.first is None:
-            self.first = event
+        if self.first == NULL:
+            Py_INCREF(event)
+            self.first = <PyObject*>event
         elif self.rest is None:
             self.rest = [event]
         else:
@@ -56,10 +59,12 @@ cdef class LineDecoder:
 
     @cython.final
     cdef inline object take(self):
-        """The next event that has been decoded, or None."""
-        event, self.first = self.first, None
+        """The next event that has been decoded. There must be one."""
+        event = <object>self.first
+        Py_DECREF(event)
+        self.first = NULL
         if self.rest is not None:
-            self.first = self.rest[self.taken]
+            self.emit(self.rest[self.taken])
             self.taken += 1
             if self.taken == len(self.rest):
                 self.rest, self.taken = None, 0
@@ -72,6 +77,7 @@ cdef class LineDecoder:
     @cython.final
     cdef int resume(self, bint lazily) except -1
     cdef int end(self) except -1
+    cdef void discard(self) noexcept
     cdef int fail(self, object error) except -1
     cdef object run(self, object chunk, bint last)
     @cython.final
@@ -97,6 +103,12 @@ cdef inline bint starts(const char* line, Py_ssize_t size, const char* prefix, P
     return size >= length and memcmp(line, prefix, length) == 0
 
 
+cdef inline str ascii_text(const char* start, Py_ssize_t size):
+    text = PyUnicode_New(size, 127)
+    memcpy(PyUnicode_1BYTE_DATA(text), start, size)
+    return text
+
+
 cdef inline str decode(const char* start, Py_ssize_t size):
     """UTF-8 to text. ASCII is one check and one copy, where CPython's decoder goes by bytes if it is unaligned."""
     cdef uint64_t bits = 0
@@ -112,8 +124,6 @@ cdef inline str decode(const char* start, Py_ssize_t size):
     else:
         for i in range(size):
             bits |= <unsigned char>start[i]
-    if size < 2 or bits & 0x8080808080808080ULL:
+    if bits & 0x8080808080808080ULL:
         return PyUnicode_DecodeUTF8(start, size, "replace")
-    text = PyUnicode_New(size, 127)
-    memcpy(PyUnicode_1BYTE_DATA(text), start, size)
-    return text
+    return ascii_text(start, size)

@@ -9,6 +9,7 @@ cimport cython
 from cpython.buffer cimport PyBUF_SIMPLE, PyBuffer_Release, PyObject_CheckBuffer, PyObject_GetBuffer
 from cpython.bytearray cimport PyByteArray_AS_STRING, PyByteArray_Resize
 from cpython.bytes cimport PyBytes_AS_STRING, PyBytes_GET_SIZE
+from cpython.ref cimport Py_CLEAR
 from libc.string cimport memchr, memcpy
 
 from sse_fast._errors import too_large
@@ -96,10 +97,10 @@ cdef class LineDecoder:
                     raise RuntimeError("feed() was called after finish()")
                 else:
                     self.push(chunk, False)
-                events = [] if self.rest is None else self.rest
-                if self.first is not None:
-                    events.insert(0, self.first)
-                self.first = self.rest = None
+                events = [] if self.first == NULL else [<object>self.first]
+                if self.rest is not None:
+                    events += self.rest
+                self.discard()
             finally:
                 self.busy = False
             fault = self.fault
@@ -150,7 +151,9 @@ cdef class LineDecoder:
             self.split(lazily)
         except BaseException as error:
             self.fail(error)
-        if self.at == self.stop or self.complete:
+        if self.complete:
+            self.at = self.stop
+        if self.at == self.stop:
             self.chunk = None
         return 0
 
@@ -174,9 +177,18 @@ cdef class LineDecoder:
         self.tail.clear()
         return 0
 
+    cdef void discard(self) noexcept:
+        """Drops the undelivered events, and the rest of the chunk."""
+        Py_CLEAR(self.first)
+        self.chunk = self.rest = None
+        self.at = self.stop
+
+    def __dealloc__(self):
+        Py_CLEAR(self.first)
+
     cdef int fail(self, object error) except -1:
         self.fault = error
-        self.chunk = None
+        self.at = self.stop
         self.tail.clear()
         return 0
 
@@ -189,7 +201,7 @@ cdef class LineDecoder:
             if at[0] == b"\n" and not self.tail.size:
                 end = at
                 self.deliver(at, 0)
-            elif lazily and self.first is not None:
+            elif lazily and self.first != NULL:
                 break
             elif self.tail.size:
                 end = self.line_end(at)

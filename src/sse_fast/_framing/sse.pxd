@@ -1,8 +1,7 @@
 from sse_fast._framing.lines cimport Buffer, LineDecoder
-from sse_fast._record cimport Record
 
 
-cdef class ServerSentEvent(Record):
+cdef class ServerSentEvent:
     cdef readonly str event
     cdef readonly str data
     cdef readonly str id

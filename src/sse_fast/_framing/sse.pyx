@@ -6,12 +6,13 @@ from libc.string cimport memchr
 
 from sse_fast._framing.lines cimport Buffer, LineDecoder, decode, starts
 from sse_fast._json cimport parse
-from sse_fast._record cimport Record
+from sse_fast._record cimport equal, show, values
 
 from sse_fast._errors import TruncatedStreamError
 
 
-cdef class ServerSentEvent(Record):
+@cython.freelist(8)
+cdef class ServerSentEvent:
     """One event. `id` is the stream's last event id; `retry` is set only if this event had the field."""
 
     __match_args__ = ("event", "data", "id", "retry")
@@ -23,6 +24,18 @@ cdef class ServerSentEvent(Record):
         self.data = data
         self.id = id
         self.retry = retry
+
+    def __eq__(self, other):
+        return equal(self, other)
+
+    def __hash__(self):
+        return hash(values(self))
+
+    def __reduce__(self):
+        return type(self), values(self)
+
+    def __repr__(self):
+        return show(self)
 
     def json(self):
         """What `json.loads(self.data)` gives, from the decoder's parser."""
@@ -59,8 +72,10 @@ cdef class SSEDecoder(LineDecoder):
         cdef Py_ssize_t at
         if size == 0:
             self.dispatch(self.take_data())
-            self.name = self.next_id = self.next_retry = None
-            self.held = self.name_size = self.id_size = 0
+            self.held = 0
+            if self.name is not None or self.next_id is not None or self.next_retry is not None:
+                self.name = self.next_id = self.next_retry = None
+                self.name_size = self.id_size = 0
         elif at := value_of(line, size, b"data", 4):
             self.add_data(line + at, size - at)
         elif at := value_of(line, size, b"event", 5):
@@ -108,11 +123,13 @@ cdef class SSEDecoder(LineDecoder):
 
     cdef ServerSentEvent event(self, str data, str id):
         cdef ServerSentEvent event = ServerSentEvent.__new__(ServerSentEvent)
-        event.event = self.name or "message"
+        event.event = "message" if self.name_size == 0 else self.name
         event.data = data
         event.id = id
-        event.retry = self.next_retry
-        event.loads = self.loads
+        if self.next_retry is not None:
+            event.retry = self.next_retry
+        if self.loads is not None:
+            event.loads = self.loads
         return event
 
     cdef int dispatch(self, str data) except -1:

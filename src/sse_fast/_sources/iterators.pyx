@@ -68,11 +68,11 @@ cdef class Pump:
         return 0
 
     @cython.final
-    cdef inline object take(self):
-        """The next event in what has been read, or None."""
-        if self.decoder.first is None and self.decoder.chunk is not None:
+    cdef inline bint has_event(self) except -1:
+        """Whether there is another event in what has been read."""
+        if self.decoder.first == NULL and self.decoder.at != self.decoder.stop:
             self.decoder.resume(True)
-        return self.decoder.take()
+        return self.decoder.first != NULL
 
     @cython.final
     cdef inline bint wants_more(self) noexcept:
@@ -109,7 +109,8 @@ cdef class Pump:
         """Drops what has not been delivered. A read in progress elsewhere ends when the source is closed under it."""
         with cython.critical_section(self):
             if self.decoder is not None and not self.busy:
-                self.chunks = self.decoder.fault = self.decoder.chunk = self.decoder.first = self.decoder.rest = None
+                self.chunks = self.decoder.fault = None
+                self.decoder.discard()
         return 0
 
     cdef int raise_fault(self) except -1:
@@ -136,7 +137,7 @@ cdef class EventIterator(Pump):
     def __next__(self):
         self.enter()
         try:
-            while (event := self.take()) is None:
+            while not self.has_event():
                 if not self.wants_more():
                     self.let_go()
                     self.raise_fault()
@@ -147,11 +148,11 @@ cdef class EventIterator(Pump):
                     self.source_raised(error)
                 else:
                     self.give(chunk)
+            else:
+                return self.decoder.take()
         finally:
             self.busy = False
-        if event is None:
-            raise StopIteration
-        return event
+        raise StopIteration
 
     def close(self):
         self.abandon()
@@ -224,8 +225,8 @@ cdef class NextEvent:
         self.suspended = False
         while True:
             if self.waiting is None:
-                if (event := pump.take()) is not None:
-                    return event
+                if pump.has_event():
+                    return pump.decoder.take()
                 self.closing = not pump.wants_more()
                 if self.closing and pump.source is None:
                     pump.raise_fault()

@@ -1,20 +1,24 @@
 cimport cython
 
 from sse_fast._chat.dialect cimport Dialect
-from sse_fast._chat.state cimport Call, Lane
+from sse_fast._chat.state cimport Call, Counter, Lane, Sink
 
 
-@cython.final
-cdef class Block:
+cdef class Block(Sink):
     cdef dict start
     cdef Call call
     cdef list fragments
     cdef Py_ssize_t size
+    cdef Counter held
+    cdef Py_ssize_t limit
+
+    cdef hold(self, Py_ssize_t size)
+    cdef int add(self, str text) except -1
 
 
 cdef class Anthropic(Dialect):
     cdef dict blocks
-    cdef Py_ssize_t held
+    cdef Counter held
     cdef object last_type
 
     cdef read(self, dict frame)
@@ -24,7 +28,6 @@ cdef class Anthropic(Dialect):
     cdef read_ending(self, Lane lane, dict ending, object usage)
     @cython.locals(block=Block)
     cdef open_block(self, Lane lane, object index, dict start)
-    cdef hold(self, Block block, Py_ssize_t size)
     @cython.locals(block=Block)
     cdef read_delta(self, Lane lane, object index, dict delta)
     @cython.locals(block=Block)

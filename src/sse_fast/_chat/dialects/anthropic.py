@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Any
 from sse_fast._chat.dialect import Dialect
 from sse_fast._chat.events import ExtraDelta, ReasoningDelta, StopReason, TextDelta, ToolCallDelta, Usage
 from sse_fast._chat.roles import FIXED, FRAGMENT, IGNORED, OTHERS
-from sse_fast._chat.state import Call, Lane
+from sse_fast._chat.state import Call, Counter, Lane, Sink
 from sse_fast._errors import too_large
 from sse_fast._json import parse_or_text
 
@@ -24,14 +24,27 @@ _TYPES = (
 )
 
 
-class Block:
+class Block(Sink):
     """An open `tool_use` block, or a server-side block that is held until it is whole."""
 
-    def __init__(self, start: dict[str, Any], call: Call | None) -> None:
+    def __init__(self, start: dict[str, Any], call: Call | None, held: Counter, limit: int) -> None:
         self.start = start
         self.call = call
         self.fragments: list[str] = []
         self.size = 0
+        self.held = held  # By all the open blocks.
+        self.limit = limit
+
+    def hold(self, size: int) -> None:
+        self.size += size
+        self.held.value += size
+        if self.held.value > self.limit:
+            raise too_large(self.limit)
+
+    def add(self, text: str) -> int:
+        self.hold(len(text))
+        self.fragments.append(text)
+        return 0
 
 
 class Anthropic(Dialect):
@@ -53,7 +66,7 @@ class Anthropic(Dialect):
     def __init__(self, events: list[Any], limit: int) -> None:
         Dialect.__init__(self, events, limit)
         self.blocks: dict[object, Block] = {}
-        self.held = 0
+        self.held = Counter()
         self.last_type: object = None
 
     @staticmethod
@@ -117,26 +130,20 @@ class Anthropic(Dialect):
             self.say(ReasoningDelta, lane, start.get("thinking"))
             self.extra(lane, "signature", self.string(start.get("signature")))
         elif kind == "tool_use":
-            block = self.blocks[index] = Block(start, self.open_call(lane, index))
+            block = self.blocks[index] = Block(start, self.open_call(lane, index), self.held, self.limit)
             assert block.call is not None
-            self.hold(block, 0 if index is None else len(self.raw))
+            block.hold(0 if index is None else len(self.raw))
             self.call(lane, block.call, start.get("id"), start.get("name"), None)
             others = self.without(start, ("type", "id", "name", "input"))
             if others:
                 self.extra(lane, "tool_call", {**others, "index": block.call.number})
         elif kind is not None:
             self.admit()
-            block = self.blocks[index] = Block(start, None)
-            self.hold(block, 0 if index is None else len(self.raw))
+            block = self.blocks[index] = Block(start, None, self.held, self.limit)
+            block.hold(0 if index is None else len(self.raw))
             if kind == "fallback":
                 self.model = self.string(self.members(start.get("to")).get("model")) or self.model
         self.last_type = kind
-
-    def hold(self, block: Block, size: int) -> None:
-        block.size += size
-        self.held += size
-        if self.held > self.limit:
-            raise too_large(self.limit)
 
     def read_delta(self, lane: Lane, index: object, delta: dict[str, Any]) -> None:
         kind = delta.get("type")
@@ -156,21 +163,18 @@ class Anthropic(Dialect):
         elif kind == "input_json_delta":
             fragment = self.string(delta.get("partial_json"))
             if fragment is not None:
-                self.hold(block, len(fragment))
-                block.fragments.append(fragment)
+                self.pour(block, fragment)
         elif kind == "compaction_delta":
-            self.hold(block, len(self.raw))
+            block.hold(len(self.raw))
             block.start.update(self.without(delta, ("type",)))
         else:
             self.extra(lane, "delta", delta)
 
     def close_block(self, lane: Lane, index: object, incomplete: bool) -> None:
         block = self.blocks.pop(index, None)
-        withdrawn: dict[str, Any] = {"block": self.last_type if block is None else block.start["type"]}
         if block is not None:
-            self.held -= block.size
+            self.held.value -= block.size
             if block.call is not None:
-                withdrawn["tool_call"] = block.call.number
                 if not block.call.started:
                     self.call(lane, block.call, None, None, block.start.get("input"))
             else:
@@ -179,6 +183,9 @@ class Anthropic(Dialect):
                     block.start["input"] = parse_or_text(text.encode())
                 self.extra(lane, block.start["type"], block.start)
         if incomplete:
+            withdrawn = {"block": self.last_type if block is None else block.start["type"]}
+            if block is not None and block.call is not None:
+                withdrawn["tool_call"] = block.call.number
             self.extra(lane, "incomplete", withdrawn)
 
     def flush(self) -> None:

@@ -107,7 +107,7 @@ class Gemini(Dialect):
         """A call is one part or, with Vertex's `streamFunctionCallArguments`, a run of parts with `partialArgs`."""
         self.unsettled = True
         writer = self.writers.pop(lane.index, None)
-        call = lane.last
+        call = lane.last()
         if call is None or writer is None or self.string(function.get("name")) is not None:
             call = self.open_call(lane, None)
             writer = PathWriter()

@@ -198,7 +198,7 @@ class OpenAI(Dialect):
             self.extra_once(lane, "tool_call", {"index": call.number, **others})
 
     def find_call(self, lane: Lane, slot: object, id: str | None, name: str | None) -> Call:
-        call = lane.last if slot is None else lane.by_slot.get(slot)
+        call = lane.last() if slot is None else lane.by_slot.get(slot)
         known = None if id is None else lane.by_id.get(id)
         if call is None or name is None or (call.id is None and call.name is None):
             opens = call is None
