@@ -38,19 +38,24 @@ cdef class Dialect:
     cdef identify(self, object id, object model)
     cdef Lane lane(self, object index)
     cdef admit(self)
+
     @cython.locals(call=Call)
     cdef Call open_call(self, Lane lane, object slot)
     cdef pour(self, Sink sink, str text)
     cdef say(self, object kind, Lane lane, object value)
+
     @cython.locals(new_id=str, new_name=str, text=str)
     cdef call(self, Lane lane, Call call, object id, object name, object arguments)
     cdef extra(self, Lane lane, str kind, object value)
     cdef extra_once(self, Lane lane, str kind, object value)
+
     @cython.locals(letter=Py_UCS4)
     cdef bint has_surrogate(self, str text) except -1
     cdef str mend(self, tuple channel, str text)
     cdef flush(self)
+
     @cython.locals(lane=Lane)
     cdef bint all_finished(self) except -1
+
     @cython.locals(lane=Lane, reasons=dict)
     cdef object done(self)

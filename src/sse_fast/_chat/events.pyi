@@ -27,7 +27,9 @@ class RefusalDelta(Fragment): ...
 @final
 class ToolCallDelta:
     __match_args__ = ("index", "id", "name", "arguments", "choice")
-    def __init__(self, index: int, id: str | None = None, name: str | None = None, arguments: str = "", choice: int = 0) -> None: ...
+    def __init__(
+        self, index: int, id: str | None = None, name: str | None = None, arguments: str = "", choice: int = 0
+    ) -> None: ...
     @property
     def index(self) -> int: ...
     @property
@@ -52,8 +54,27 @@ class ExtraDelta:
 
 @final
 class Usage:
-    __match_args__ = ("prompt_tokens", "completion_tokens", "total_tokens", "cache_read_tokens", "cache_creation_tokens", "reasoning_tokens", "cost_usd", "raw")
-    def __init__(self, prompt_tokens: int = 0, completion_tokens: int = 0, total_tokens: int = 0, cache_read_tokens: int = 0, cache_creation_tokens: int = 0, reasoning_tokens: int = 0, cost_usd: float = 0.0, raw: dict[str, Any] | None = None) -> None: ...
+    __match_args__ = (
+        "prompt_tokens",
+        "completion_tokens",
+        "total_tokens",
+        "cache_read_tokens",
+        "cache_creation_tokens",
+        "reasoning_tokens",
+        "cost_usd",
+        "raw",
+    )
+    def __init__(
+        self,
+        prompt_tokens: int = 0,
+        completion_tokens: int = 0,
+        total_tokens: int = 0,
+        cache_read_tokens: int = 0,
+        cache_creation_tokens: int = 0,
+        reasoning_tokens: int = 0,
+        cost_usd: float = 0.0,
+        raw: dict[str, Any] | None = None,
+    ) -> None: ...
     @property
     def prompt_tokens(self) -> int: ...
     @property
@@ -73,8 +94,27 @@ class Usage:
 
 @final
 class Done:
-    __match_args__ = ("finish_reason", "usage", "id", "model", "raw_finish_reason", "finish_reasons", "dialect", "reasoning_field")
-    def __init__(self, finish_reason: StopReason | str | None = None, usage: Usage | None = None, id: str | None = None, model: str | None = None, raw_finish_reason: str | None = None, finish_reasons: dict[int, StopReason | str | None] | None = None, dialect: str | None = None, reasoning_field: str | None = None) -> None: ...
+    __match_args__ = (
+        "finish_reason",
+        "usage",
+        "id",
+        "model",
+        "raw_finish_reason",
+        "finish_reasons",
+        "dialect",
+        "reasoning_field",
+    )
+    def __init__(
+        self,
+        finish_reason: StopReason | str | None = None,
+        usage: Usage | None = None,
+        id: str | None = None,
+        model: str | None = None,
+        raw_finish_reason: str | None = None,
+        finish_reasons: dict[int, StopReason | str | None] | None = None,
+        dialect: str | None = None,
+        reasoning_field: str | None = None,
+    ) -> None: ...
     @property
     def finish_reason(self) -> StopReason | str | None: ...
     @property
@@ -91,4 +131,3 @@ class Done:
     def dialect(self) -> str | None: ...
     @property
     def reasoning_field(self) -> str | None: ...
-

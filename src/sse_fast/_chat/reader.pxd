@@ -34,6 +34,7 @@ cdef class ChatReader:
     cdef settle_data(self)
     cdef settle_body(self)
     cdef take_body(self, object value, bytes raw)
+
     @cython.locals(dialect=Dialect, before=Py_ssize_t, gave=bint)
     cdef take(self, object value, bytes raw, bint unframed)
     cdef detect(self, dict frame, bytes raw)

@@ -46,6 +46,7 @@ cdef class LineDecoder:
     cdef bint strip_bom
 
     cdef int start(self, Py_ssize_t limit) except -1
+
     @cython.final
     cdef inline int emit(self, object event) except -1:
         if self.first == NULL:
@@ -72,22 +73,29 @@ cdef class LineDecoder:
 
     @cython.final
     cdef int push(self, object chunk, bint lazily) except -1
+
     @cython.final
     cdef void begin(self, const char* start, Py_ssize_t size) noexcept
+
     @cython.final
     cdef int resume(self, bint lazily) except -1
     cdef int end(self) except -1
     cdef void discard(self) noexcept
     cdef int fail(self, object error) except -1
     cdef object run(self, object chunk, bint last)
+
     @cython.final
     cdef int split(self, bint lazily) except -1
+
     @cython.final
     cdef const char* line_end(self, const char* at) noexcept
+
     @cython.final
     cdef int take_tail(self) except -1
+
     @cython.final
     cdef int keep(self, const char* start, Py_ssize_t size) except -1
+
     @cython.final
     cdef int deliver(self, const char* line, Py_ssize_t size) except -1
 

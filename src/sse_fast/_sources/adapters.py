@@ -48,7 +48,7 @@ class AsyncSource:
             self.chunks = aiter(source)
         else:
             self._sync = Source(source)
-            self.chunks = _each(self._sync.chunks)
+            self.chunks = each(self._sync.chunks)
 
     async def close(self, drain: bool) -> None:
         if isinstance(self.chunks, AsyncGeneratorType) and not self.chunks.ag_running:
@@ -62,7 +62,7 @@ async def _read_to_end(read: Any) -> AsyncGenerator[Any, None]:
         yield chunk
 
 
-async def _each(chunks: Iterator[Any]) -> AsyncGenerator[Any, None]:
+async def each(chunks: Iterator[Any]) -> AsyncGenerator[Any, None]:
     for chunk in chunks:
         yield chunk
 

@@ -82,7 +82,8 @@ class Httpx(Response):
         return hasattr(response.stream, "__iter__")
 
     def open_body(self) -> Iterator[bytes]:
-        return iter(self.response.iter_bytes())
+        chunks: Iterator[bytes] = self.response.iter_bytes()
+        return chunks
 
     def drain(self, deadline: float) -> None:
         stream = self.response.extensions.get("network_stream")
@@ -197,7 +198,8 @@ class AsyncResponse:
 class AsyncHttpx(AsyncResponse):
     @staticmethod
     def open_body(response: Any) -> AsyncIterator[bytes]:
-        return aiter(response.aiter_bytes())
+        chunks: AsyncIterator[bytes] = response.aiter_bytes()
+        return chunks
 
     @staticmethod
     async def release(response: Any) -> None:

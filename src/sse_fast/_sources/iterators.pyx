@@ -180,6 +180,11 @@ cdef class AsyncEventIterator(Pump):
         step.pump = self
         return step
 
+    def _expect_end(self):
+        """The caller's own protocol has ended, so closing may drain the body to keep the connection."""
+        if self.decoder is not None:
+            self.decoder.complete = True
+
     async def aclose(self):
         self.abandon()
         closing = self.let_go()

@@ -26,9 +26,12 @@ cdef class Anthropic(Dialect):
     cdef flush(self)
     cdef read_message(self, Lane lane, dict message)
     cdef read_ending(self, Lane lane, dict ending, object usage)
+
     @cython.locals(block=Block)
     cdef open_block(self, Lane lane, object index, dict start)
+
     @cython.locals(block=Block)
     cdef read_delta(self, Lane lane, object index, dict delta)
+
     @cython.locals(block=Block)
     cdef close_block(self, Lane lane, object index, bint incomplete)

@@ -11,8 +11,10 @@ cdef class Gemini(Dialect):
     cdef read(self, dict frame)
     cdef dict usage_in(self, dict frame)
     cdef object count(self, dict usage)
+
     @cython.locals(lane=Lane)
     cdef read_candidate(self, dict candidate)
     cdef read_part(self, Lane lane, dict part)
+
     @cython.locals(call=Call)
     cdef Call read_call(self, Lane lane, dict function)

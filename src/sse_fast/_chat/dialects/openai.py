@@ -6,7 +6,7 @@ import json
 from typing import TYPE_CHECKING, Any
 
 from sse_fast._chat.dialect import Dialect
-from sse_fast._chat.events import ReasoningDelta, RefusalDelta, StopReason, TextDelta, Usage
+from sse_fast._chat.events import ExtraDelta, ReasoningDelta, RefusalDelta, StopReason, TextDelta, Usage
 from sse_fast._chat.roles import EXTRA, FIXED, FRAGMENT, IGNORED, ITSELF, ONCE, OTHERS, USAGE
 from sse_fast._chat.state import Call, Lane
 
@@ -288,7 +288,7 @@ def _merged_details(choice: Choice) -> list[dict[str, Any]]:
     for part in choice.parts():
         if type(part) is ReasoningDelta and owner is not None:
             owner.append(part.text)
-        if getattr(part, "kind", None) != "reasoning_details":
+        if type(part) is not ExtraDelta or part.kind != "reasoning_details":
             continue
         piece = part.value
         detail, texts = merged[-1] if merged else ({}, {})

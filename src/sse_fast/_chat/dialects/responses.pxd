@@ -21,17 +21,22 @@ cdef class Responses(Dialect):
     @cython.locals(lane=Lane, item=Item)
     cdef read(self, dict frame)
     cdef object count(self, dict usage)
+
     @cython.locals(item=Item)
     cdef Item item(self, dict frame, object id)
     cdef Item new_item(self)
     cdef Call call_of(self, Lane lane, Item item)
     cdef read_text(self, Lane lane, Item item, object channel, object text, object logprobs)
     cdef catch_up(self, Lane lane, Item item, object channel, object text)
+
     @cython.locals(call=Call)
     cdef open_item(self, Lane lane, Item item, dict value)
+
     @cython.locals(call=Call)
     cdef close_item(self, Lane lane, Item item, dict value)
+
     @cython.locals(part=dict)
     cdef dict close_message(self, Lane lane, Item item, dict value)
+
     @cython.locals(item=Item, value=dict)
     cdef read_ending(self, Lane lane, dict response, object status)

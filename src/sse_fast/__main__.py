@@ -1,0 +1,3 @@
+from sse_fast._cli import main
+
+raise SystemExit(main())

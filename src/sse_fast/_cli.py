@@ -1,0 +1,172 @@
+"""The `sse-fast` command."""
+
+import argparse
+import io
+import json
+import os
+import re
+import stat
+import sys
+from collections.abc import Iterable, Iterator
+from contextlib import nullcontext
+from typing import Any
+
+import sse_fast
+from sse_fast import ChatEvent, ChatResponse, StreamError
+from sse_fast._chat.dialects import DIALECTS
+from sse_fast._chat.plain import fields_of
+from sse_fast._sources.adapters import Source
+
+_CONTROL = re.compile(r"[\x00-\x08\x0b\x0c\x0e-\x1f\x7f-\x9f]|\r(?!\n)")
+_CONTROL_OR_LINE_END = re.compile(r"[\x00-\x1f\x7f-\x9f\u2028\u2029]")
+_JSON = json.JSONEncoder(ensure_ascii=False, default=fields_of)
+
+
+def main(argv: list[str] | None = None) -> int:
+    options = _parser().parse_args(argv)
+    for stream in (sys.stdout, sys.stderr):
+        if isinstance(stream, io.TextIOWrapper):
+            stream.reconfigure(encoding="utf-8", errors="backslashreplace", newline="", write_through=False)
+    try:
+        try:
+            with nullcontext(sys.stdin.buffer) if options.file == "-" else open(options.file, "rb") as file:
+                _run(_flushing(Source(file).chunks), options)
+        finally:
+            sys.stdout.flush()
+    except KeyboardInterrupt:
+        return 130
+    except (StreamError, OSError, RecursionError) as error:
+        if isinstance(error.__cause__ or error, BrokenPipeError):
+            os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())  # Python flushes once more as it exits.
+            return 141
+        _note(f"sse-fast: {type(error).__name__}: {str(error)[:2000]}")
+        return 1
+    return 0
+
+
+def _parser() -> argparse.ArgumentParser:
+    parser = argparse.ArgumentParser(
+        prog="sse-fast",
+        description="Prints the answer in an LLM's event stream as it arrives. "
+        "Reasoning, tool calls, the finish reason and usage go to standard error.",
+        epilog="example: curl -N ... | sse-fast",
+    )
+    parser.add_argument("file", nargs="?", default="-", metavar="FILE", help="a saved stream (default: standard input)")
+    output = parser.add_mutually_exclusive_group()
+    output.add_argument("--events", action="store_true", help="print the chat events as JSON Lines")
+    output.add_argument("--raw", action="store_true", help="print the SSE events, of any stream, as JSON Lines")
+    output.add_argument("--json", action="store_true", help="print the whole response as JSON")
+    parser.add_argument("--dialect", choices=list(DIALECTS), help="the provider's format (default: detected)")
+    parser.add_argument("--lenient", action="store_true", help="skip broken frames, and accept an early end")
+    parser.add_argument("--max-event-size", type=size, default=64 << 20, metavar="BYTES", help="default: 64 MiB")
+    return parser
+
+
+def size(text: str) -> int:
+    if not 0 < int(text) <= sys.maxsize:
+        raise ValueError(text)
+    return int(text)
+
+
+def _flushing(chunks: Iterable[bytes]) -> Iterator[bytes]:
+    """Output is shown before each wait for input, which is live without a write for each token."""
+    for chunk in chunks:
+        yield chunk
+        sys.stderr.flush()
+        sys.stdout.flush()
+
+
+def _run(chunks: Iterator[bytes], options: argparse.Namespace) -> None:
+    if options.raw:
+        for raw in sse_fast.iter_sse(chunks, max_event_size=options.max_event_size):
+            _print_json(raw)
+        return
+    events = sse_fast.iter_chat(
+        chunks, dialect=options.dialect, lenient=options.lenient, max_event_size=options.max_event_size
+    )
+    if options.events:
+        for event in events:
+            _print_json({"type": type(event).__name__, **fields_of(event)})
+        return
+    report = _print_response if options.json else _summarise
+    try:
+        response = sse_fast.collect(events if options.json else _shown(events))
+    except StreamError as error:
+        if error.partial is not None:
+            report(error.partial)
+        raise
+    report(response)
+
+
+def _shown(events: Iterable[ChatEvent]) -> Iterator[ChatEvent]:
+    # A pipe may well end in a terminal, so only a file gets control characters as they are.
+    answer = _Live(sys.stdout, exact=stat.S_ISREG(os.fstat(sys.stdout.fileno()).st_mode))
+    reasoning = _Live(sys.stderr, exact=False)
+    try:
+        for event in events:
+            if isinstance(event, (sse_fast.TextDelta, sse_fast.RefusalDelta)) and event.choice == 0:
+                reasoning.end_line()
+                answer.write(event.text)
+            elif isinstance(event, sse_fast.ReasoningDelta) and event.choice == 0:
+                reasoning.write(event.text)
+            yield event
+    finally:
+        reasoning.end_line()
+        answer.end_line()
+
+
+class _Live:
+    """Writes fragments of one text."""
+
+    def __init__(self, stream: Any, exact: bool) -> None:
+        self._stream = stream
+        self._exact = exact
+        self._held = ""  # A CR, until it is known whether an LF follows.
+        self._mid_line = False
+
+    def write(self, text: str) -> None:
+        self._mid_line = not text.endswith("\n")
+        if not self._exact and (self._held or not text.isprintable()):
+            text = self._held + text
+            self._held = "\r" if text.endswith("\r") else ""
+            text = _CONTROL.sub(_escape, text.removesuffix("\r"))
+        self._stream.write(text)
+
+    def end_line(self) -> None:
+        if self._mid_line:
+            self.write("\n")
+            self._stream.flush()
+
+
+def _escape(control: re.Match[str]) -> str:
+    return f"\\u{ord(control[0]):04x}"
+
+
+def _note(line: str) -> None:
+    print(_CONTROL_OR_LINE_END.sub(_escape, line), file=sys.stderr)
+
+
+def _print_json(value: object) -> None:
+    sys.stdout.write(_CONTROL_OR_LINE_END.sub(_escape, _JSON.encode(value)) + "\n")
+
+
+def _print_response(response: ChatResponse) -> None:
+    choices = [{name: value for name, value in fields_of(c).items() if name != "order"} for c in response.choices]
+    _print_json({**fields_of(response), "choices": choices})
+
+
+def _summarise(response: ChatResponse) -> None:
+    sys.stdout.flush()
+    for choice in response.choices:
+        label = f"choice {choice.index} " if len(response.choices) > 1 else ""
+        if choice.index and (choice.text or choice.refusal):
+            _note(f"{label}text: {_JSON.encode(choice.text or choice.refusal)}")
+        for call in choice.tool_calls:
+            arguments = re.sub(r"[\r\n]+\s*", " ", call.arguments)
+            _note(f"{label}tool call: {call.name}({arguments})" + (f" [{call.id}]" if call.id else ""))
+        if choice.finish_reason:
+            _note(f"{label}finish: {choice.finish_reason}" + (" (a refusal)" if choice.refusal else ""))
+    usage = response.usage
+    if usage.raw is not None:
+        cached = f" ({usage.cache_read_tokens} cached)" if usage.cache_read_tokens else ""
+        _note(f"usage: {usage.prompt_tokens} prompt{cached} + {usage.completion_tokens} completion tokens")

@@ -1,0 +1,1 @@
+"""Drop-in replacements for other libraries, on the compiled decoder."""

@@ -1,0 +1,6 @@
+from collections.abc import Callable
+from typing import Any
+
+class Cloner:
+    def __init__(self, stock: Callable[..., Any]) -> None: ...
+    def __call__(self, *, data: object, cast_to: object, response: object) -> Any: ...

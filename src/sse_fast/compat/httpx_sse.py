@@ -1,0 +1,99 @@
+"""The API of httpx-sse 0.4, for httpx and httpx2 clients."""
+
+from collections.abc import AsyncGenerator, AsyncIterator, Iterator
+from contextlib import asynccontextmanager, contextmanager
+from importlib import import_module
+from importlib.util import find_spec
+from operator import attrgetter
+from typing import TYPE_CHECKING, Any
+
+from sse_fast._json import parse
+from sse_fast.compat._decoders import HttpxSSEDecoder
+from sse_fast.compat._reading import aread, async_utf8_chunks, read, utf8_chunks
+
+__all__ = ["EventSource", "SSEError", "ServerSentEvent", "__version__", "aconnect_sse", "connect_sse"]
+__version__ = "0.4.3"  # The release that this follows.
+
+_TRANSPORT_ERRORS = dict.fromkeys(import_module(name).TransportError for name in ("httpx", "httpx2") if find_spec(name))
+
+
+class SSEError(*_TRANSPORT_ERRORS or [Exception]):  # type: ignore[misc]
+    """The response is not an event stream. It is a `TransportError` of each httpx that is installed."""
+
+
+class ServerSentEvent:
+    def __init__(
+        self, event: str | None = None, data: str | None = None, id: str | None = None, retry: int | None = None
+    ) -> None:
+        self._event = event or "message"
+        self._data = "" if data is None else data
+        self._id = "" if id is None else id
+        self._retry = retry
+
+    if TYPE_CHECKING:
+        event: str
+        data: str
+        id: str
+        retry: int | None
+    else:
+        event, data, id, retry = (property(attrgetter(name)) for name in ("_event", "_data", "_id", "_retry"))
+
+    def json(self) -> Any:
+        return parse(self.data.encode(), None)
+
+    def __repr__(self) -> str:
+        fields = {"event": self.event, "data": self.data, "id": self.id, "retry": self.retry}
+        shown = ", ".join(f"{name}={value!r}" for name, value in fields.items() if value not in ("", None))
+        return f"ServerSentEvent({shown})"
+
+
+class EventSource:
+    def __init__(self, response: Any) -> None:
+        self._response = response
+
+    @property
+    def response(self) -> Any:
+        return self._response
+
+    def _check_content_type(self) -> None:
+        given = self._response.headers.get("content-type", "").partition(";")[0]
+        if "text/event-stream" not in given:
+            # Programs match on this message, so it is the original's.
+            raise SSEError(f"Expected response header Content-Type to contain 'text/event-stream', got {given!r}")
+
+    def iter_sse(self) -> Iterator[ServerSentEvent]:
+        self._check_content_type()
+        yield from read(HttpxSSEDecoder(ServerSentEvent), utf8_chunks(self._response))
+
+    def aiter_sse(self) -> AsyncGenerator[ServerSentEvent, None]:
+        return aread(HttpxSSEDecoder(ServerSentEvent), _Checked(self))
+
+
+class _Checked:
+    """The body, whose content type is checked when reading begins. It spares each event a second generator."""
+
+    def __init__(self, source: EventSource) -> None:
+        self._source = source
+
+    def __aiter__(self) -> AsyncIterator[bytes]:
+        self._source._check_content_type()
+        return aiter(async_utf8_chunks(self._source.response))
+
+
+def _asking_for_events(options: dict[str, Any]) -> dict[str, Any]:
+    headers = options.get("headers") or {}
+    headers = headers.copy() if hasattr(headers, "multi_items") else dict(headers)
+    headers.update({"Accept": "text/event-stream", "Cache-Control": "no-store"})
+    return {**options, "headers": headers}
+
+
+@contextmanager
+def connect_sse(client: Any, method: str, url: str, **kwargs: Any) -> Iterator[EventSource]:
+    with client.stream(method, url, **_asking_for_events(kwargs)) as response:
+        yield EventSource(response)
+
+
+@asynccontextmanager
+async def aconnect_sse(client: Any, method: str, url: str, **kwargs: Any) -> AsyncIterator[EventSource]:
+    async with client.stream(method, url, **_asking_for_events(kwargs)) as response:
+        yield EventSource(response)

@@ -1,0 +1,116 @@
+"""The tokens of LangChain's chat models as our chat events."""
+
+import json
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+from typing import Any
+from uuid import UUID
+
+from langchain_core.callbacks import AsyncCallbackHandler, BaseCallbackHandler
+from langchain_core.runnables.config import ensure_config, merge_configs
+
+from sse_fast import (
+    ChatEvent,
+    Done,
+    ExtraDelta,
+    ReasoningDelta,
+    RefusalDelta,
+    StopReason,
+    TextDelta,
+    ToolCallDelta,
+    Usage,
+)
+from sse_fast._chat.dialects import DIALECTS
+from sse_fast.runnable._chunks import Message
+from sse_fast.runnable._relay import Relay
+
+_REASONS = {raw: reason for dialect in DIALECTS.values() for raw, reason in dialect.REASONS.items()}
+
+
+def watched(config: Any, relay: Relay) -> Any:
+    """`config`, with callbacks that send every model's tokens to `relay`."""
+    return merge_configs(ensure_config(config), {"callbacks": [_Brake(relay), _Tokens(relay)]})
+
+
+class _Brake(BaseCallbackHandler):
+    """A model on a thread cannot be cancelled, so this stops it at its next token once the reader has left."""
+
+    raise_error = run_inline = True
+
+    def __init__(self, relay: Relay) -> None:
+        self._relay = relay
+
+    def on_llm_new_token(self, token: Any, **details: Any) -> None:
+        if self._relay.closed:
+            raise BrokenPipeError("the stream's reader has left")
+
+
+@dataclass
+class _Run:
+    node: str | None
+    streamed: bool = False
+    calls: dict[object, int] = field(default_factory=dict)
+
+
+class _Tokens(AsyncCallbackHandler):
+    raise_error = run_inline = True
+
+    def __init__(self, relay: Relay) -> None:
+        self._relay = relay
+        self._runs: dict[UUID, _Run] = {}
+
+    async def on_chat_model_start(self, serialized: Any, messages: Any, *, run_id: UUID, **details: Any) -> None:
+        if "nostream" not in (details.get("tags") or ()):  # LangGraph's way to keep a model's tokens private.
+            self._runs[run_id] = _Run((details.get("metadata") or {}).get("langgraph_node"))
+
+    async def on_llm_new_token(self, token: Any, *, run_id: UUID, chunk: Any = None, **details: Any) -> None:
+        if (run := self._runs.get(run_id)) and hasattr(chunk, "message"):
+            run.streamed = True
+            for event in _deltas(chunk.message, run):
+                await self._relay.send(Message(event, run.node))
+
+    async def on_llm_end(self, response: Any, *, run_id: UUID, **details: Any) -> None:
+        if run := self._runs.pop(run_id, None):
+            message = response.generations[0][0].message
+            for event in (*(() if run.streamed else _deltas(message, run)), _done(message, run)):
+                await self._relay.send(Message(event, run.node))
+
+
+def _deltas(message: Any, run: _Run) -> Iterator[ChatEvent]:
+    for block in message.content_blocks:
+        if block["type"] == "text" and block["text"]:
+            yield TextDelta(block["text"])
+        elif block["type"] == "reasoning" and block.get("reasoning"):
+            yield ReasoningDelta(block["reasoning"])
+        elif block["type"] not in ("text", "tool_call", "tool_call_chunk", "invalid_tool_call"):
+            yield ExtraDelta(block["type"], block)
+        for annotation in block.get("annotations") or ():
+            yield ExtraDelta("annotation", annotation)
+    if refusal := message.additional_kwargs.get("refusal"):
+        yield RefusalDelta(refusal)
+    whole = [{**call, "args": json.dumps(call["args"])} for call in message.tool_calls] + message.invalid_tool_calls
+    for call in getattr(message, "tool_call_chunks", whole):
+        slot = object() if call.get("index") is None else call["index"]
+        id, name = (None, None) if slot in run.calls else (call.get("id"), call.get("name"))
+        number = run.calls.setdefault(slot, len(run.calls))
+        if id or name or call.get("args"):
+            yield ToolCallDelta(number, id, name, call.get("args") or "")
+
+
+def _done(message: Any, run: _Run) -> Done:
+    about, counts = message.response_metadata, message.usage_metadata or {}
+    raw = about.get("finish_reason") or about.get("stop_reason")
+    reason = _REASONS.get(raw, raw)
+    cache = counts.get("input_token_details", {})
+    usage = Usage(
+        counts.get("input_tokens", 0),
+        counts.get("output_tokens", 0),
+        counts.get("total_tokens", 0),
+        cache.get("cache_read", 0),
+        cache.get("cache_creation", 0),
+        counts.get("output_token_details", {}).get("reasoning", 0),
+        raw=dict(counts) or None,
+    )
+    if reason is StopReason.stop and run.calls:
+        reason = StopReason.tool_calls
+    return Done(reason, usage, message.id, about.get("model_name"), raw)
