@@ -117,8 +117,7 @@ cdef inline str ascii_text(const char* start, Py_ssize_t size):
     return text
 
 
-cdef inline str decode(const char* start, Py_ssize_t size):
-    """UTF-8 to text. ASCII is one check and one copy, where CPython's decoder goes by bytes if it is unaligned."""
+cdef inline bint is_ascii(const char* start, Py_ssize_t size) noexcept:
     cdef uint64_t bits = 0
     cdef uint64_t words[4]
     cdef Py_ssize_t i = 0
@@ -132,6 +131,9 @@ cdef inline str decode(const char* start, Py_ssize_t size):
     else:
         for i in range(size):
             bits |= <unsigned char>start[i]
-    if bits & 0x8080808080808080ULL:
-        return PyUnicode_DecodeUTF8(start, size, "replace")
-    return ascii_text(start, size)
+    return bits & 0x8080808080808080ULL == 0
+
+
+cdef inline str decode(const char* start, Py_ssize_t size):
+    """UTF-8 to text. ASCII is one check and one copy, where CPython's decoder goes by bytes if it is unaligned."""
+    return ascii_text(start, size) if is_ascii(start, size) else PyUnicode_DecodeUTF8(start, size, "replace")

@@ -41,6 +41,7 @@ cdef class Pump:
     cdef object source  # None once it is closed, or where there is nothing to close.
     cdef object chunks  # None once nothing more will be read.
     cdef bint busy
+    cdef bint bare  # Errors from the source pass as they are.
 
     def __init__(self):
         raise TypeError("use iter_sse, iter_chat, aiter_sse or aiter_chat")
@@ -92,7 +93,7 @@ cdef class Pump:
         return 0
 
     cdef int source_raised(self, object error) except -1:
-        if isinstance(error, Exception) and not isinstance(error, StreamError):
+        if isinstance(error, Exception) and not isinstance(error, StreamError) and not self.bare:
             cause, error = error, TransportError(f"reading the stream failed: {error!r}")
             error.__cause__ = cause
         self.chunks = None
@@ -353,6 +354,19 @@ cdef AsyncEventIterator pull_async(object source, LineDecoder decoder, bint even
     pump.decoder = decoder
     pump.source = open_async_source(source, events_only)
     pump.chunks = pump.source.chunks
+    return pump
+
+
+def read(LineDecoder decoder not None, chunks):
+    """For the drop-ins: it closes nothing, and wraps no error."""
+    cdef EventIterator pump = EventIterator.__new__(EventIterator)
+    pump.decoder, pump.chunks, pump.bare = decoder, iter(chunks), True
+    return pump
+
+
+def aread(LineDecoder decoder not None, chunks):
+    cdef AsyncEventIterator pump = AsyncEventIterator.__new__(AsyncEventIterator)
+    pump.decoder, pump.chunks, pump.bare = decoder, aiter(chunks), True
     return pump
 
 

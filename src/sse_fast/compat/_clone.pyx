@@ -7,10 +7,19 @@ untouched. No rule of the SDK's is repeated here, and a clone shares nothing mut
 
 cimport cython
 from cpython.dict cimport PyDict_Copy, PyDict_Next
-from cpython.object cimport PyObject, PyObject_GenericSetAttr
+from cpython.object cimport PyObject
 from cpython.set cimport PySet_New
 
+from functools import lru_cache
+from inspect import getattr_static
+from types import GetSetDescriptorType, MemberDescriptorType
+
 from sse_fast.compat._fields import SCALARS, fields_under
+
+cdef extern from "Python.h":
+    ctypedef struct Slots "PyTypeObject":
+        object (*tp_alloc)(Slots*, Py_ssize_t)
+        int (*tp_descr_set)(object, object, object) except -1
 
 cdef enum:
     MAX_PLANS = 12
@@ -19,12 +28,13 @@ cdef enum:
     # Kinds of node.
     CONSTANT
     SCALAR
+    ANYTHING  # An extra that no model declares.
     EACH  # A list of any length above 0 whose elements all fit one node.
     SEQUENCE
     MAPPING
     MODEL
 
-cdef object new_object = object.__new__
+cdef tuple STATE = ("__dict__", "__pydantic_extra__", "__pydantic_fields_set__", "__pydantic_private__")
 cdef tuple IMMUTABLE = (*SCALARS, bool, type(None))
 
 
@@ -42,6 +52,20 @@ cdef inline bint encodable(str text) except -1:
     return True
 
 
+cdef inline int put(object descriptor, object model, object value) except -1:
+    return (<Slots*>(<PyObject*>descriptor).ob_type).tp_descr_set(descriptor, model, value)
+
+
+@lru_cache(maxsize=1024)
+def setters_of(model):
+    """The descriptors of a model's state. Setting through them spares `__new__` and four lookups for each clone."""
+    found = tuple([getattr_static(model, name, None) for name in STATE[1:]])
+    own = next((vars(base)["__dict__"] for base in model.__mro__ if "__dict__" in vars(base)), None)
+    if type(own) is not GetSetDescriptorType or any([type(slot) is not MemberDescriptorType for slot in found]):
+        raise Unfit
+    return (own, *found)
+
+
 @cython.final
 cdef class Node:
     cdef int kind
@@ -53,6 +77,8 @@ cdef class Node:
     cdef dict attributes  # MODEL, with None where a child goes. Its values are all immutable.
     cdef dict extras
     cdef set fields_set
+    cdef tuple setters
+    cdef bint as_is  # The SDK keeps the frame's own object here, so a clone does too.
 
     @cython.boundscheck(False)
     @cython.wraparound(False)
@@ -74,6 +100,8 @@ cdef class Node:
                     return False
                 i += self.kind == SEQUENCE
             return True
+        if self.kind == ANYTHING:
+            return True
         if type(data) is not dict or len(<dict>data) != len(self.children):
             return False
         while PyDict_Next(data, &position, &key, &member):
@@ -84,15 +112,17 @@ cdef class Node:
             i += 1
         return True
 
+    @cython.boundscheck(False)
+    @cython.wraparound(False)
     cdef object build(self, object data):
         cdef Py_ssize_t position = 0
         cdef PyObject* member
         cdef Node child
         cdef dict attributes, extras
+        if self.as_is:
+            return data
         if self.kind == CONSTANT:
             return self.built
-        if self.kind == SCALAR:
-            return data
         if self.kind == EACH:
             return [(<Node>self.children[0]).build(element) for element in <list>data]
         if self.kind == SEQUENCE:
@@ -102,26 +132,32 @@ cdef class Node:
         attributes = PyDict_Copy(self.attributes)
         extras = None if self.extras is None else PyDict_Copy(self.extras)
         for child in self.children:
-            PyDict_Next(data, &position, NULL, &member)
+            if not PyDict_Next(data, &position, NULL, &member):
+                raise RuntimeError("the frame changed while its chunk was being built")
             if child.kind == CONSTANT:
                 continue
             if child.attribute is None:
                 extras[child.key] = child.build(<object>member)
             else:
                 attributes[child.attribute] = child.build(<object>member)
-        model = new_object(self.value)
-        PyObject_GenericSetAttr(model, "__dict__", attributes)
-        PyObject_GenericSetAttr(model, "__pydantic_extra__", extras)
-        PyObject_GenericSetAttr(model, "__pydantic_fields_set__", PySet_New(self.fields_set))
-        PyObject_GenericSetAttr(model, "__pydantic_private__", None)
+        model = (<Slots*>self.value).tp_alloc(<Slots*>self.value, 0)
+        put(self.setters[0], model, attributes)
+        put(self.setters[1], model, extras)
+        put(self.setters[2], model, PySet_New(self.fields_set))
+        put(self.setters[3], model, None)
         return model
 
 
 @cython.final
 cdef class Planner:
     cdef dict free
-    cdef set opaque, models, aliases
+    cdef set opaque, models, aliases, declared, typed_extras
     cdef Py_ssize_t room
+
+    def __cinit__(self, fields):
+        self.free, self.opaque, self.models = fields.free, fields.opaque, fields.models
+        self.aliases, self.declared, self.typed_extras = fields.aliases, fields.declared, fields.typed_extras
+        self.room = MAX_NODES
 
     cdef Node plan(self, object data, object built, tuple names, bint frozen):
         """`names` are those that the value stands under, back to the nearest model."""
@@ -138,7 +174,7 @@ cdef class Planner:
                 raise Unfit
             node.kind, node.value, node.built = CONSTANT, data, built
             if not frozen and type(built) is type(data) and built == data and self.may_vary(data, names):
-                node.kind, node.value, node.built = SCALAR, type(data), None
+                node.kind, node.value, node.built, node.as_is = SCALAR, type(data), None, True
         elif type(built) is dict:
             if list(built) != list(data):
                 raise Unfit
@@ -148,6 +184,7 @@ cdef class Planner:
             self.plan_model(node, data, built, frozen)
         else:
             raise Unfit
+        node.as_is |= built is data and node.kind != CONSTANT
         return node
 
     cdef bint may_vary(self, object data, tuple names) except -1:
@@ -184,7 +221,10 @@ cdef class Planner:
         cdef Node child
         cdef dict place
         extras = built.__pydantic_extra__
+        if extras and type(built) in self.typed_extras:
+            raise Unfit
         node.kind, node.value, node.children = MODEL, type(built), []
+        node.setters = setters_of(type(built))
         node.attributes = dict(built.__dict__)
         node.extras = None if extras is None else dict(extras)
         node.fields_set = set(built.__pydantic_fields_set__)
@@ -192,7 +232,11 @@ cdef class Planner:
             if key in self.aliases or (key in node.attributes) == (extras is not None and key in node.extras):
                 raise Unfit
             place = node.attributes if key in node.attributes else node.extras
-            child = self.plan_member(key, member, place[key], (), frozen)
+            if place is node.extras and place[key] is member and key not in self.declared and not frozen:
+                child = Node.__new__(Node)
+                child.kind, child.key, child.as_is = ANYTHING, key, True
+            else:
+                child = self.plan_member(key, member, place[key], (), frozen)
             node.children.append(child)
             if place is node.attributes:
                 child.attribute = key
@@ -235,18 +279,13 @@ cdef class Cloner:
         return built
 
     cdef learn(self, dict data, object built, object cast_to):
-        cdef Planner planner
         if cast_to is not self.cast_to:
             self.cast_to, self.fields, self.plans = cast_to, fields_under(cast_to), []
         self.misses += 1
         if self.fields is None or (self.misses > FREE_MISSES and self.misses % 8):
             return
-        planner = Planner.__new__(Planner)
-        planner.free, planner.opaque, planner.models = self.fields.free, self.fields.opaque, self.fields.models
-        planner.aliases = self.fields.aliases
-        planner.room = MAX_NODES
         try:
-            self.plans.insert(0, planner.plan(data, built, (), False))
+            self.plans.insert(0, Planner(self.fields).plan(data, built, (), False))
         except Unfit:
             return
         del self.plans[MAX_PLANS:]

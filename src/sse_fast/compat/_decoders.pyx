@@ -8,7 +8,7 @@ from cpython.object cimport PyObject_GenericSetAttr
 from cpython.pyport cimport PY_SSIZE_T_MAX
 from cpython.unicode cimport PyUnicode_AsUTF8String, PyUnicode_DecodeUTF8
 
-from sse_fast._framing.lines cimport decode
+from sse_fast._framing.lines cimport decode, is_ascii
 from sse_fast._framing.sse cimport SSEDecoder
 from sse_fast._json cimport parse
 
@@ -122,13 +122,10 @@ cdef class SDKDecoder(HttpxSSEDecoder):
         self.raw = [] if keep_lines else None
 
     cdef int on_line(self, const char* line, Py_ssize_t size) except -1:
-        cdef str text
-        if size:
-            text = decode(line, size)
-            if not text.isascii() and "\ufffd" in text:
-                PyUnicode_DecodeUTF8(line, size, NULL)
-            if self.raw is not None:
-                self.raw.append(text)
+        if not is_ascii(line, size):
+            PyUnicode_DecodeUTF8(line, size, NULL)
+        if size and self.raw is not None:
+            self.raw.append(decode(line, size))
         self.has_id |= self.next_id is not None
         SSEDecoder.on_line(self, line, size)
         if size == 0 and self.raw is not None:

@@ -3,6 +3,7 @@
 This goes by name, over every model that the chunk's type can reach, so it holds whichever member of a union wins.
 """
 
+import inspect
 import types
 import typing
 from functools import lru_cache
@@ -20,6 +21,8 @@ class Fields:
         self.models: set[type] = set()
         self.free: dict[str, type | None] = {}
         self.opaque: set[str] = set()  # Nothing inside these may vary.
+        self.declared: set[str] = set()
+        self.typed_extras: set[type] = set()  # Models that validate their extras too.
         self.aliases: set[str] = set()  # Both names of each field that has two.
         self.checked = False  # Some model has a validator, which could look at anything.
 
@@ -59,7 +62,10 @@ class Fields:
         self.models.add(model)
         self.checked |= any(getattr(model.__pydantic_decorators__, check, None) for check in _CHECKS)
         self.checked |= bool(model.__pydantic_post_init__ or model.__pydantic_custom_init__)
+        if "__pydantic_extra__" in inspect.get_annotations(model):
+            self.typed_extras.add(model)
         for name, field in model.model_fields.items():
+            self.declared |= {name, field.alias or name}
             if field.alias not in (None, name):
                 self.aliases |= {name, field.alias}
             self._visit(field.annotation, field.alias or name)

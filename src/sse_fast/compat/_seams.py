@@ -11,9 +11,10 @@ from collections.abc import AsyncIterable, AsyncIterator, Callable, Iterable, It
 from importlib import import_module
 from typing import Any
 
+from sse_fast._sources.iterators import aread, read
+from sse_fast.compat._charsets import async_utf8_chunks, utf8_chunks
 from sse_fast.compat._clone import Cloner
 from sse_fast.compat._decoders import Httpx2Decoder, SDKDecoder
-from sse_fast.compat._reading import aread, async_utf8_chunks, read, utf8_chunks
 
 Patch = tuple[type, str, object]
 

@@ -8,8 +8,9 @@ from operator import attrgetter
 from typing import TYPE_CHECKING, Any
 
 from sse_fast._json import parse
+from sse_fast._sources.iterators import aread, read
+from sse_fast.compat._charsets import async_utf8_chunks, utf8_chunks
 from sse_fast.compat._decoders import HttpxSSEDecoder
-from sse_fast.compat._reading import aread, async_utf8_chunks, read, utf8_chunks
 
 __all__ = ["EventSource", "SSEError", "ServerSentEvent", "__version__", "aconnect_sse", "connect_sse"]
 __version__ = "0.4.3"  # The release that this follows.
@@ -65,19 +66,10 @@ class EventSource:
         self._check_content_type()
         yield from read(HttpxSSEDecoder(ServerSentEvent), utf8_chunks(self._response))
 
-    def aiter_sse(self) -> AsyncGenerator[ServerSentEvent, None]:
-        return aread(HttpxSSEDecoder(ServerSentEvent), _Checked(self))
-
-
-class _Checked:
-    """The body, whose content type is checked when reading begins. It spares each event a second generator."""
-
-    def __init__(self, source: EventSource) -> None:
-        self._source = source
-
-    def __aiter__(self) -> AsyncIterator[bytes]:
-        self._source._check_content_type()
-        return aiter(async_utf8_chunks(self._source.response))
+    async def aiter_sse(self) -> AsyncGenerator[ServerSentEvent, None]:
+        self._check_content_type()
+        async for event in aread(HttpxSSEDecoder(ServerSentEvent), async_utf8_chunks(self._response)):
+            yield event
 
 
 def _asking_for_events(options: dict[str, Any]) -> dict[str, Any]:

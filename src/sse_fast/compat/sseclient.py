@@ -4,8 +4,9 @@ import codecs
 from collections.abc import Iterator
 from typing import Any
 
+from sse_fast._sources.iterators import read
+from sse_fast.compat._charsets import is_utf8
 from sse_fast.compat._decoders import SSEClientDecoder
-from sse_fast.compat._reading import is_utf8, read
 
 __all__ = ["Event", "SSEClient"]
 
@@ -35,7 +36,7 @@ class SSEClient:
         chunks = self._event_source
         if not is_utf8(self._char_enc):
             chunks = map(str.encode, codecs.iterdecode(chunks, self._char_enc, "replace"))
-        return read(SSEClientDecoder(Event), chunks)
+        yield from read(SSEClientDecoder(Event), chunks)
 
     def close(self) -> None:
         self._event_source.close()
