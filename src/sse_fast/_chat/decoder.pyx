@@ -5,10 +5,11 @@ from cpython.bytes cimport PyBytes_FromStringAndSize
 
 from sse_fast._chat.events cimport ExtraDelta, Fragment, ToolCallDelta, with_json, with_text
 from sse_fast._chat.reader cimport ChatReader
-from sse_fast._chat.scan cimport cursor, string_value
-from sse_fast._chat.shapes cimport LARGEST_SHAPE, Found, Rule, Shape
+from sse_fast._chat.shapes cimport Rule, Shape
 from sse_fast._framing.lines cimport Buffer, LineDecoder, starts
 from sse_fast._json cimport parse
+from sse_fast._patterns.pattern cimport Found
+from sse_fast._patterns.scan cimport copy, cursor, string_value
 
 from sse_fast._chat import reader, roles
 from sse_fast._chat.dialects import DIALECTS
@@ -23,8 +24,8 @@ cdef dict RULES = {
 }
 
 
-cdef inline bytes copy(cursor start, cursor end):
-    return PyBytes_FromStringAndSize(<const char*>start, end - start)
+cdef inline bytes extra_in(Shape shape, Found* found):
+    return copy(found.starts[shape.extra_start], found.ends[shape.extra_end])
 
 
 cdef class ChatDecoder(LineDecoder):
@@ -98,7 +99,7 @@ cdef class ChatDecoder(LineDecoder):
             if shape.fragment is not None:
                 self.emit(with_text(shape.fragment, text))
         if shape.extra is not None:
-            self.emit(with_json(shape.extra, copy(found.extra, found.extra_end), self.reader.loads))
+            self.emit(with_json(shape.extra, extra_in(shape, found), self.reader.loads))
         if shape.has_usage:
             self.reader.unread = copy(start, end)
         self.misses = 0
@@ -110,7 +111,7 @@ cdef class ChatDecoder(LineDecoder):
         cdef Found found
         cdef list events = self.reader.events
         self.misses += 1
-        if len(frame) > LARGEST_SHAPE or len(events) > 2:
+        if len(events) > 2 or self._slow:
             return 0
         if self.misses > FREE_MISSES and self.misses & (self.misses - 1) and self.misses % 128:
             if self.misses > 2 * MAX_SHAPES:
@@ -131,11 +132,11 @@ cdef class ChatDecoder(LineDecoder):
         if not shape.trace(frame, RULES[type(self.reader.dialect)]):
             return 0
         # The shape must give, for its own frame, what the parser and the dialect gave.
-        if shape.match(shape.base, shape.base + shape.size, &found) == NULL:
+        if shape.match(shape.base, shape.stop, &found) == NULL:
             return 0
         if found.text != NULL and string_value(found.text, found.text_end, found.has, self.scratch) != text:
             return 0
-        if shape.extra is not None and parse(copy(found.extra, found.extra_end), self.reader.loads) != events[-1].value:
+        if shape.extra is not None and parse(extra_in(shape, &found), self.reader.loads) != events[-1].value:
             return 0
         del self.shapes[MAX_SHAPES - 1:]
         self.shapes.insert(0, shape)

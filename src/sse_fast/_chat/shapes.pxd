@@ -1,26 +1,9 @@
 cimport cython
 
 from sse_fast._chat.events cimport ExtraDelta
-from sse_fast._chat.scan cimport cursor
 from sse_fast._chat.state cimport Sink
-
-cdef enum:
-    MAX_SPANS = 48
-    LARGEST_SHAPE = 32 * 1024
-
-cdef struct Span:
-    unsigned short start
-    unsigned short end
-    unsigned char accepts
-    unsigned char open
-
-# What a line has in a shape's holes. It points into that line.
-cdef struct Found:
-    cursor text
-    cursor text_end
-    int has
-    cursor extra
-    cursor extra_end
+from sse_fast._patterns.pattern cimport Pattern
+from sse_fast._patterns.scan cimport cursor
 
 
 @cython.final
@@ -36,26 +19,18 @@ cdef class Rule:
 
 @cython.final
 @cython.no_gc
-cdef class Shape:
-    cdef bytes frame  # Owns `base`. Spans are offsets into it.
-    cdef cursor base
-    cdef Py_ssize_t size
+cdef class Shape(Pattern):
     # What the frame gave and did. Each may be None.
     cdef object fragment
     cdef ExtraDelta extra
     cdef Sink sink
     cdef bint has_usage
-    cdef Span holes[MAX_SPANS + 1]  # Those of `spans` that are open, in order, and then one for the frame's end.
-    cdef int span_count
-    cdef Span spans[MAX_SPANS]  # All that may vary, in order.
+    # Span numbers, or -1.
     cdef int first_fragment
-    cdef bint has_extra
+    cdef int extra_start
+    cdef int extra_end
 
     cdef bint trace(self, bytes frame, Rule rule) except -1
     cdef cursor trace_value(self, cursor at, Rule rule, int role, int depth) except? NULL
     cdef cursor trace_members(self, cursor at, Rule rule, int depth) except? NULL
     cdef bint trace_scalar(self, cursor at, cursor end, int role) noexcept
-    cdef bint add_span(self, cursor at, cursor end, int accepts) noexcept
-    cdef void list_holes(self) noexcept
-    cdef cursor match(self, cursor at, cursor stop, Found* found) noexcept
-    cdef bint widen(self, Py_ssize_t start, Py_ssize_t end, cursor at, cursor stop) noexcept

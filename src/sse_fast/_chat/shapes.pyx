@@ -1,16 +1,17 @@
-"""A frame that was plain (see `dialect`), remembered as fixed bytes with holes.
+"""The pattern of a plain chat frame (see `dialect`).
 
-A later frame matches when it has the same bytes, with one valid JSON value in each hole. It then parses to the
-same structure, and differs only in values that the dialect's `ROLES` say cannot change the result, so it gives the
-same event with other text. Only the fragment starts as a hole. Another value becomes one when it is first seen to
-vary, so that most frames take two or three `memcmp` calls.
+Only values that the dialect's `ROLES` say cannot change the result may vary, so a frame that matches gives the same
+events with other text.
 """
 
 cimport cython
 from cpython.bytes cimport PyBytes_AS_STRING, PyBytes_GET_SIZE
 from libc.string cimport memcmp
 
-from sse_fast._chat.scan cimport (
+from sse_fast._patterns.pattern cimport (
+    ANY_NUMBER, ANY_SCALAR, ANY_SPACES, FILLED_ARRAY, NOTHING, THE_FRAGMENT, Pattern, Span,
+)
+from sse_fast._patterns.scan cimport (
     DEEPEST, ESCAPES, cursor, filled_array_end, number_end, scalar_end, spaces_end, string_end,
 )
 
@@ -19,18 +20,6 @@ from sse_fast._chat import roles
 cdef int FIXED = roles.FIXED, IGNORED = roles.IGNORED, ONCE = roles.ONCE
 cdef int USAGE = roles.USAGE, FRAGMENT = roles.FRAGMENT, EXTRA = roles.EXTRA
 cdef int EXTRA_ARRAY = -1  # The role of whatever is in an `EXTRA`.
-
-cdef enum:
-    # What a span accepts. These become holes when they are seen to vary,
-    ANY_SCALAR
-    ANY_NUMBER
-    ANY_SPACES
-    # and these are holes from the start.
-    THE_FRAGMENT
-    FILLED_ARRAY
-    EXTRA_START
-    EXTRA_END
-    FRAME_END
 
 
 @cython.final
@@ -69,46 +58,43 @@ cdef Rule IN_EXTRA = Rule(EXTRA_ARRAY)
 
 @cython.final
 @cython.no_gc
-cdef class Shape:
+cdef class Shape(Pattern):
     cdef bint trace(self, bytes frame, Rule rule) except -1:
         """Finds the spans of a frame that the parser has accepted. False if they do not account for its events."""
-        self.frame = frame
-        self.base = <cursor>PyBytes_AS_STRING(frame)
-        self.size = len(frame)
-        self.first_fragment = -1
-        if self.trace_value(self.base, rule, FIXED, 0) == NULL:
+        self.first_fragment = self.extra_start = -1
+        if not self.begin(frame) or self.trace_value(self.base, rule, FIXED, 0) == NULL:
             return False
         self.list_holes()
-        if self.has_extra != (self.extra is not None):
+        if (self.extra_start >= 0) != (self.extra is not None):
             return False
         return (self.first_fragment >= 0) == (self.fragment is not None or self.sink is not None)
 
     # `frame` ends in a NUL, which is no JSON token, so these can look at one byte without a check.
 
     cdef cursor trace_value(self, cursor at, Rule rule, int role, int depth) except? NULL:
-        cdef cursor stop = self.base + self.size
+        cdef cursor stop = self.stop
         cdef cursor end
         cdef int before = self.span_count
         if role == EXTRA and (at[0] == c"{" or at[0] == c"["):
-            if not self.add_span(at, at, EXTRA_START):
+            if not self.add_span(at, at, NOTHING, True):
                 return NULL
             end = self.trace_value(at, IN_EXTRA, EXTRA_ARRAY, depth)
             if end != NULL and self.span_count == before + 1:  # It has no array to vary.
                 self.span_count -= 1
-            elif end == NULL or self.has_extra or not self.add_span(end, end, EXTRA_END):
+            elif end == NULL or self.extra_start >= 0 or not self.add_span(end, end, NOTHING, True):
                 return NULL
             else:
-                self.has_extra = True
+                self.extra_start, self.extra_end = before, self.span_count - 1
             return end
         if role == EXTRA_ARRAY and (end := filled_array_end(at, stop)) != NULL:
-            return end if self.add_span(at, end, FILLED_ARRAY) else NULL
+            return end if self.add_span(at, end, FILLED_ARRAY, True) else NULL
         if at[0] == c"{" or at[0] == c"[":
             return self.trace_members(at, rule, depth) if depth < DEEPEST else NULL
         end = scalar_end(at, stop)
         return end if end != NULL and self.trace_scalar(at, end, role) else NULL
 
     cdef cursor trace_members(self, cursor at, Rule rule, int depth) except? NULL:
-        cdef cursor stop = self.base + self.size
+        cdef cursor stop = self.stop
         cdef cursor end = at + 1
         cdef unsigned char closer = c"}" if at[0] == c"{" else c"]"
         cdef int has = 0
@@ -131,7 +117,7 @@ cdef class Shape:
             if at[0] == c",":
                 at = spaces_end(at + 1, stop)
         if depth == 0:
-            self.add_span(end, at, ANY_SPACES)  # Anthropic pads here.
+            self.add_span(end, at, ANY_SPACES, False)  # Anthropic pads here.
         return at + 1
 
     cdef bint trace_scalar(self, cursor at, cursor end, int role) noexcept:
@@ -147,84 +133,9 @@ cdef class Shape:
                 first = &self.spans[self.first_fragment]
                 if first.end - first.start != end - at or memcmp(self.base + first.start, at, end - at) != 0:
                     return False
-            return self.add_span(at, end, THE_FRAGMENT)
+            return self.add_span(at, end, THE_FRAGMENT, True)
         if role == IGNORED or (role == ONCE and is_text):
-            self.add_span(at, end, ANY_SCALAR)
+            self.add_span(at, end, ANY_SCALAR, False)
         elif role == USAGE and number_end(at, end) == end:  # A null could make the usage absent.
-            self.add_span(at, end, ANY_NUMBER)
+            self.add_span(at, end, ANY_NUMBER, False)
         return True
-
-    cdef bint add_span(self, cursor at, cursor end, int accepts) noexcept:
-        if self.span_count == MAX_SPANS:
-            return False
-        self.spans[self.span_count] = Span(at - self.base, end - self.base, accepts, accepts >= THE_FRAGMENT)
-        self.span_count += 1
-        return True
-
-    cdef void list_holes(self) noexcept:
-        cdef int span, count = 0
-        for span in range(self.span_count):
-            self.holes[count] = self.spans[span]
-            count += self.spans[span].open
-        self.holes[count] = Span(self.size, self.size, FRAME_END, True)
-
-    cdef cursor match(self, cursor at, cursor stop, Found* found) noexcept:
-        """If the bytes `at` start with this shape, where it ends; else NULL. It never matches a line end."""
-        cdef Py_ssize_t done = 0, run
-        cdef Span* hole = self.holes
-        found.text = NULL
-        while True:
-            run = hole.start - done
-            if stop - at < run or memcmp(at, self.base + done, run) != 0:
-                if self.widen(done, done + run, at, stop):
-                    continue  # The new hole lies in this run, so it is now the next one.
-                return NULL
-            at += run
-            if hole.accepts == FRAME_END:
-                return at
-            if hole.accepts == THE_FRAGMENT:
-                if found.text == NULL:
-                    found.text = at
-                    at = found.text_end = string_end(at, stop, &found.has)
-                    if at == found.text:
-                        return NULL
-                else:
-                    run = found.text_end - found.text
-                    if stop - at < run or memcmp(at, found.text, run) != 0:
-                        return NULL
-                    at += run
-            elif hole.accepts == ANY_SCALAR:
-                at = scalar_end(at, stop)
-            elif hole.accepts == ANY_NUMBER:
-                at = number_end(at, stop)
-            elif hole.accepts == ANY_SPACES:
-                at = spaces_end(at, stop)
-            elif hole.accepts == FILLED_ARRAY:
-                at = filled_array_end(at, stop)
-            elif hole.accepts == EXTRA_START:
-                found.extra = at
-            else:
-                found.extra_end = at
-            if at == NULL:
-                return NULL
-            done = hole.end
-            hole += 1
-
-    cdef bint widen(self, Py_ssize_t start, Py_ssize_t end, cursor at, cursor stop) noexcept:
-        """The run from `start` to `end` differs from the bytes `at`: makes a hole there, if the roles allow one."""
-        cdef Py_ssize_t differs = start
-        cdef int span
-        while end - differs >= 8 and stop - at >= 8 and memcmp(at, self.base + differs, 8) == 0:
-            at += 8
-            differs += 8
-        while differs < end and at < stop and at[0] == self.base[differs]:
-            at += 1
-            differs += 1
-        for span in range(self.span_count):
-            if self.spans[span].start > differs:
-                break
-            if start <= self.spans[span].start and differs <= self.spans[span].end and not self.spans[span].open:
-                self.spans[span].open = True
-                self.list_holes()
-                return True
-        return False

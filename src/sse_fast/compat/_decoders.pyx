@@ -8,7 +8,7 @@ from cpython.object cimport PyObject_GenericSetAttr
 from cpython.pyport cimport PY_SSIZE_T_MAX
 from cpython.unicode cimport PyUnicode_AsUTF8String, PyUnicode_DecodeUTF8
 
-from sse_fast._framing.lines cimport decode, is_ascii
+from sse_fast._framing.lines cimport is_ascii
 from sse_fast._framing.sse cimport SSEDecoder
 from sse_fast._json cimport parse
 
@@ -89,6 +89,9 @@ cdef class Httpx2Decoder(HttpxSSEDecoder):
     cdef int on_tail(self) except -1:
         return self.check(self.total + self.tail.size)
 
+    cdef int on_end(self, const char* line, Py_ssize_t size) except -1:
+        return self.on_line(line, 0) if self.after_cr else 0  # A CR at the very end also ends the event.
+
     cdef bint is_event(self, str data):
         return data is not None or self.name is not None or self.next_id is not None or self.next_retry is not None
 
@@ -97,12 +100,9 @@ cdef class Httpx2Decoder(HttpxSSEDecoder):
 
 
 @cython.final
+@cython.no_gc
 cdef class SDKEvent:
     """What the SDKs' streams read of their own `ServerSentEvent`."""
-
-    cdef readonly str event, data, id
-    cdef readonly object retry
-    cdef readonly list raw
 
     def json(self):
         return parse(PyUnicode_AsUTF8String(self.data), None)
@@ -112,31 +112,20 @@ cdef class SDKEvent:
 
 
 cdef class SDKDecoder(HttpxSSEDecoder):
-    """The SDKs raise for invalid UTF-8, and Anthropic's keeps each event's lines for its middleware."""
+    """The SDKs raise for invalid UTF-8, and have None for an absent name or id."""
 
-    cdef list raw
     cdef bint has_id
-
-    def __init__(self, bint keep_lines):
-        HttpxSSEDecoder.__init__(self)
-        self.raw = [] if keep_lines else None
 
     cdef int on_line(self, const char* line, Py_ssize_t size) except -1:
         if not is_ascii(line, size):
             PyUnicode_DecodeUTF8(line, size, NULL)
-        if size and self.raw is not None:
-            self.raw.append(decode(line, size))
         self.has_id |= self.next_id is not None
-        SSEDecoder.on_line(self, line, size)
-        if size == 0 and self.raw is not None:
-            self.raw = []
-        return 0
+        return SSEDecoder.on_line(self, line, size)
 
     cdef object make(self, str data):
         cdef SDKEvent event = SDKEvent.__new__(SDKEvent)
         event.data = data
         event.retry = self.next_retry
-        event.raw = self.raw
         if self.name_size:
             event.event = self.name
         if self.has_id:

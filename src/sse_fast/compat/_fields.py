@@ -9,7 +9,7 @@ import typing
 from functools import lru_cache
 from typing import Any
 
-SCALARS = (str, int, float)
+_SCALARS = (str, int, float)
 _PLAIN_CONTAINERS = (list, dict, typing.Union, types.UnionType)
 _CHECKS = ("validators", "field_validators", "root_validators", "model_validators")
 
@@ -20,8 +20,8 @@ class Fields:
     def __init__(self) -> None:
         self.models: set[type] = set()
         self.free: dict[str, type | None] = {}
-        self.opaque: set[str] = set()  # Nothing inside these may vary.
-        self.declared: set[str] = set()
+        self.opaque = {"error"}  # Nothing in these may vary. The SDKs' own loops look at `error`.
+        self.declared = {"error"}
         self.typed_extras: set[type] = set()  # Models that validate their extras too.
         self.aliases: set[str] = set()  # Both names of each field that has two.
         self.checked = False  # Some model has a validator, which could look at anything.
@@ -30,7 +30,7 @@ class Fields:
         origin = typing.get_origin(annotation)
         if annotation in (None, type(None), object, Any, bool):
             return
-        if annotation in SCALARS:
+        if annotation in _SCALARS:
             self.free[name] = annotation if self.free.get(name, annotation) is annotation else None
         elif origin is typing.Annotated:
             self._visit(annotation.__origin__, name)

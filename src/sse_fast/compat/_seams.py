@@ -7,14 +7,15 @@ from __future__ import annotations
 
 import dataclasses
 import inspect
-from collections.abc import AsyncIterable, AsyncIterator, Callable, Iterable, Iterator
+from collections.abc import AsyncIterator, Callable, Iterator
 from importlib import import_module
 from typing import Any
 
 from sse_fast._sources.iterators import aread, read
 from sse_fast.compat._charsets import async_utf8_chunks, utf8_chunks
 from sse_fast.compat._clone import Cloner
-from sse_fast.compat._decoders import Httpx2Decoder, SDKDecoder
+from sse_fast.compat._decoders import Httpx2Decoder
+from sse_fast.compat._shortcut import BytesDecoder, async_chunks, chunks
 
 Patch = tuple[type, str, object]
 
@@ -36,52 +37,56 @@ def _own_function(owner: type, name: str) -> Any:
     return function
 
 
-class _SDKBytesDecoder:
-    def __init__(self, keep_lines: bool) -> None:
-        self._keep_lines = keep_lines
-
-    def iter_bytes(self, iterator: Iterable[bytes]) -> Iterator[Any]:
-        return read(SDKDecoder(self._keep_lines), iterator)
-
-    def aiter_bytes(self, iterator: AsyncIterable[bytes]) -> AsyncIterator[Any]:
-        return aread(SDKDecoder(self._keep_lines), iterator)
-
-
-class _ClonerForEachLookup:
-    """A stream looks `_process_response_data` up once, and so gets a `Cloner` of its own."""
-
-    def __init__(self, stock: Any) -> None:
-        self._stock = stock
-
-    def __get__(self, client: Any, owner: type | None = None) -> Any:
-        bound = self._stock.__get__(client, owner)
-        return bound if client is None or client._strict_response_validation else Cloner(bound)
+def _twin(stream: Any) -> Any:
+    twin = object.__new__(type(stream))
+    vars(twin).update(vars(stream))
+    return twin
 
 
 def sdk(name: str) -> list[Patch]:
     client = import_module(f"{name}._base_client").BaseClient
-    stock_decoder = import_module(f"{name}._streaming").SSEDecoder
-    make_decoder = _own_function(client, "_make_sse_decoder")
+    streaming = import_module(f"{name}._streaming")
+    _own_function(client, "_make_sse_decoder")
     process = _own_function(client, "_process_response_data")
     parameters = list(inspect.signature(process).parameters)
     _require(parameters == ["self", "data", "cast_to", "response"], "_process_response_data takes other arguments")
     _require("_strict_response_validation" in inspect.signature(client).parameters, "strict validation has moved")
     _require(not hasattr(process, "__wrapped__"), "something else has wrapped _process_response_data")
+    theirs, ours = (
+        [(event.event, event.data, event.id, event.retry) for event in decoder.iter_bytes(iter([_PROBE]))]
+        for decoder in (streaming.SSEDecoder(), BytesDecoder())
+    )
+    _require(ours == theirs, "its SSE decoder has other rules")
 
-    theirs = list(stock_decoder().iter_bytes(iter([_PROBE])))
-    names = [name for name in dir(theirs[0]) if not name.startswith("_") and name != "json"]
-    ours = _SDKBytesDecoder("raw" in names)
-    expected, got = ([[getattr(e, n) for n in names] for e in side] for side in (theirs, ours.iter_bytes([_PROBE])))
-    _require(got == expected, "its SSE decoder has other rules")
+    def patch(stream_class: type, shortcut: Callable[..., Any]) -> Patch:
+        stock = _own_function(stream_class, "__stream__")
+        iter_events = _own_function(stream_class, "_iter_events")
+        _require("_iter_events" in stock.__code__.co_names, "its streams no longer read _iter_events")
+        kept = set(_own_function(stream_class, "__init__").__code__.co_names)
+        _require({"_decoder", "_client", "_cast_to"} <= kept, "its streams keep other attributes")
 
-    def make_fast_decoder(self: object, *args: object, **kwargs: object) -> object:
-        decoder = make_decoder(self, *args, **kwargs)
-        return ours if type(decoder) is stock_decoder else decoder
+        def __stream__(self: Any) -> Any:
+            if (
+                type(self).__stream__ is not __stream__
+                or getattr(self._iter_events, "__func__", None) is not iter_events
+                or type(self._decoder) is not streaming.SSEDecoder
+                or getattr(self._client._process_response_data, "__func__", None) is not process
+                or self._client._strict_response_validation
+            ):
+                return stock(self)
+            # Two copies, so that the stream itself stays as it was and no generator is part of a cycle.
+            reader, loop = _twin(self), _twin(self)
+            reader._decoder = BytesDecoder()
 
-    return [
-        (client, "_make_sse_decoder", make_fast_decoder),
-        (client, "_process_response_data", _ClonerForEachLookup(process)),
-    ]
+            def sdk_loop(events: Any) -> Any:
+                loop._iter_events = lambda: events
+                return stock(loop)
+
+            return shortcut(reader._iter_events(), sdk_loop, Cloner(self._cast_to))
+
+        return stream_class, "__stream__", __stream__
+
+    return [patch(streaming.Stream, chunks), patch(streaming.AsyncStream, async_chunks)]
 
 
 def httpx2(name: str) -> list[Patch]:

@@ -6,6 +6,7 @@ from sse_fast._chat.state cimport Call, Lane
 
 @cython.final
 cdef class Item:
+    cdef object index
     cdef object kind
     cdef Call call
     cdef set given
@@ -16,6 +17,7 @@ cdef class Item:
 
 cdef class Responses(Dialect):
     cdef dict items
+    cdef object furthest
     cdef set given
 
     @cython.locals(lane=Lane, item=Item)
@@ -24,7 +26,7 @@ cdef class Responses(Dialect):
 
     @cython.locals(item=Item)
     cdef Item item(self, dict frame, object id)
-    cdef Item new_item(self)
+    cdef Item new_item(self, object index)
     cdef Call call_of(self, Lane lane, Item item)
     cdef read_text(self, Lane lane, Item item, object channel, object text, object logprobs)
     cdef catch_up(self, Lane lane, Item item, object channel, object text)

@@ -6,6 +6,7 @@ response. Servers leave out any of these, so each is read for what the earlier o
 
 from __future__ import annotations
 
+from operator import itemgetter
 from typing import TYPE_CHECKING, Any
 
 from sse_fast._chat.dialect import Dialect
@@ -45,7 +46,8 @@ _BUILT_IN_CALLS = {
 class Item:
     """What has been given of one output item."""
 
-    def __init__(self) -> None:
+    def __init__(self, index: int) -> None:
+        self.index = index
         self.kind: object = None
         self.call: Call | None = None
         self.given: set[object] = set()
@@ -67,6 +69,7 @@ class Responses(Dialect):
         Dialect.__init__(self, events, limit)
         self.items: dict[object, Item] = {}  # By output index and by id.
         self.given: set[object] = set()
+        self.furthest = 0
 
     @staticmethod
     def claims(frame: dict[str, Any]) -> bool:
@@ -87,7 +90,7 @@ class Responses(Dialect):
             value = self.members(frame.get("item"))
             item = self.item(frame, value.get("id"))
             if item.kind is not None:  # Some proxies give every item the same index.
-                item = self.new_item()
+                item = self.new_item(None)
                 self.items[self.number(frame.get("output_index"))] = item
             self.open_item(lane, item, value)
         elif kind == "response.output_item.done":
@@ -118,12 +121,15 @@ class Responses(Dialect):
             key = self.string(id) or 0
         item = self.items.get(key)
         if item is None:
-            item = self.items[key] = self.new_item()
+            item = self.items[key] = self.new_item(key)
         return item
 
-    def new_item(self) -> Item:
+    def new_item(self, index: Any) -> Item:
         self.admit()
-        return Item()
+        if type(index) is not int:
+            index = self.furthest
+        self.furthest = max(self.furthest, index)
+        return Item(index)
 
     def call_of(self, lane: Lane, item: Item) -> Call:
         if item.call is None:
@@ -183,6 +189,8 @@ class Responses(Dialect):
         elif kind in _BUILT_IN_CALLS and _client_runs(value):
             arguments = value.get(_BUILT_IN_CALLS[kind]) or value.get("actions")
             self.call(lane, self.call_of(lane, item), value.get("call_id"), kind.removesuffix("_call"), arguments)
+        if item.index < self.furthest:  # OpenRouter finishes its reasoning last, so the item says where it belongs.
+            value = {**value, "output_index": item.index}
         self.extra(lane, kind, value)
 
     def close_message(self, lane: Lane, item: Item, value: dict[str, Any]) -> dict[str, Any]:
@@ -217,7 +225,7 @@ class Responses(Dialect):
             if item is None:
                 if (TextDelta if kind == "message" else ReasoningDelta if kind == "reasoning" else None) in streamed:
                     continue  # Streamed under another id and index.
-                item = self.new_item()
+                item = self.new_item(position)
             self.close_item(lane, item, value)
         if status == "completed" and response.get("status") in ("incomplete", "failed", "cancelled"):
             status = response["status"]
@@ -276,6 +284,10 @@ class Responses(Dialect):
                 _place(part.value, items, by_key)
         if message is not None:
             message["content"] = _content(None, said)
+        late = [item for item in items if type(item.get("output_index")) is int]
+        items = [item for item in items if type(item.get("output_index")) is not int]
+        for item in sorted(late, key=itemgetter("output_index")):
+            items.insert(min(item.pop("output_index"), len(items)), item)
         return items
 
 
@@ -305,7 +317,8 @@ def _place(value: dict[str, Any], items: list[dict[str, Any]], by_key: dict[obje
         item = by_key[key] = {}
         items.append(item)
     arguments = item.get("arguments", "")
+    place = {"output_index": item["output_index"]} if "output_index" in item else {}
     item.clear()
-    item.update(value)
+    item.update({**value, **place})
     if kind in _NAMED_CALLS:
         item[_NAMED_CALLS[kind]] = arguments

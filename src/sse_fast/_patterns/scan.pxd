@@ -4,6 +4,7 @@ Each function reads only below its bound, and gives NULL or None for anything th
 the JSON parser then has the last word.
 """
 
+from cpython.bytes cimport PyBytes_FromStringAndSize
 from libc.stdint cimport uint64_t
 from libc.string cimport memcmp
 
@@ -226,3 +227,7 @@ cdef inline str string_value(cursor at, cursor end, int has, Buffer scratch):
     text = decode(scratch.data, <char*>out - scratch.data)
     scratch.clear()
     return text
+
+
+cdef inline bytes copy(cursor at, cursor end):
+    return PyBytes_FromStringAndSize(<const char*>at, end - at)

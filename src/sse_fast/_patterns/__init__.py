@@ -1,0 +1,1 @@
+"""Recognises a JSON frame as a repetition of an earlier one, by its bytes."""
