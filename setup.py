@@ -8,6 +8,7 @@ from setuptools import Extension, setup
 
 SOURCE = Path("src")
 FLAGS = [] if os.name == "nt" else ["-O3", "-g0", "-Wall"]
+FLAGS += os.environ.get("SSE_FAST_CFLAGS", "").split()  # Unlike CFLAGS, these come last, and so win.
 DIRECTIVES = {
     "language_level": 3,
     "annotation_typing": False,  # Annotations are for mypy; the .pxd files hold the C types.

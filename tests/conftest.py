@@ -3,10 +3,10 @@ import inspect
 
 import pytest
 from hypothesis import HealthCheck, settings
+from support.server import Server
 
 import sse_fast
 from sse_fast import reference
-from support.server import Server
 
 settings.register_profile(
     "seeded", derandomize=True, database=None, deadline=None, suppress_health_check=list(HealthCheck)

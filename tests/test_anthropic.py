@@ -1,10 +1,10 @@
 import json
 
 import pytest
-
-from sse_fast import Done, ExtraDelta, TextDelta, iter_chat
 from support.decoding import read
 from support.frames import SAY, START, STOP, block, typed
+
+from sse_fast import Done, ExtraDelta, TextDelta, iter_chat
 
 TEXT = {"type": "text", "text": ""}
 TOOL = {"type": "tool_use", "id": "a", "name": "f", "input": {}}

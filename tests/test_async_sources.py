@@ -5,6 +5,8 @@ import threading
 from contextlib import AsyncExitStack, asynccontextmanager
 
 import pytest
+from support.frames import END, text
+from support.server import dripping
 
 from sse_fast import (
     Done,
@@ -17,8 +19,6 @@ from sse_fast import (
     aiter_sse,
     iter_chat,
 )
-from support.frames import END, text
-from support.server import dripping
 
 
 @pytest.fixture(params=["httpx", "httpx2", "aiohttp", "openai"])

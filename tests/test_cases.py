@@ -1,10 +1,10 @@
 import json
 
 import pytest
-
-import sse_fast
 from support.cases import CASES
 from support.decoding import events_of, every_way, until_error
+
+import sse_fast
 
 
 def chat_summary(events):

@@ -5,7 +5,6 @@ import subprocess
 import sys
 
 import pytest
-
 from support.frames import DONE, END, USAGE, delta, finish, frame, text, tool
 
 COMMAND = [sys.executable, "-m", "sse_fast"]

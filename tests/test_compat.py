@@ -6,12 +6,12 @@ import sys
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
-
-from sse_fast.compat import httpx_sse, sseclient
-from sse_fast.compat._shortcut import BytesDecoder
 from support.decoding import cut
 from support.originals import check_drop_ins, fields, response
 from support.sdks import installed
+
+from sse_fast.compat import httpx_sse, sseclient
+from sse_fast.compat._shortcut import BytesDecoder
 
 httpx = pytest.importorskip("httpx")
 httpx2 = pytest.importorskip("httpx2")

@@ -6,11 +6,11 @@ import random
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
-
-import sse_fast
 from support import streams
 from support.decoding import check_agreement, events_of, outcome
 from support.frames import DONE, END, SAY, START, STOP, delta, frame, text, tool, typed
+
+import sse_fast
 
 seeds = st.integers(0, 2**32).map(random.Random)
 PIECES = [

@@ -5,7 +5,6 @@ import sys
 from pathlib import Path
 
 import pytest
-
 from support.asgi import serving
 from support.frames import END, SAY, START, STOP, text, tool
 

@@ -3,10 +3,10 @@ import json
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
+from support.decoding import events_of, every_way, until_error
 
 from sse_fast import EventTooLargeError, SSEDecoder, TruncatedStreamError, encode_event
 from sse_fast import ServerSentEvent as Event
-from support.decoding import events_of, every_way, until_error
 
 
 @pytest.mark.parametrize(

@@ -1,10 +1,10 @@
 import json
 
 import pytest
-
-from sse_fast import ExtraDelta, MalformedStreamError
 from support.decoding import read
 from support.frames import candidate, frame
+
+from sse_fast import ExtraDelta, MalformedStreamError
 
 STOP = candidate({"text": ""}, finishReason="STOP")
 

@@ -6,6 +6,9 @@ from contextlib import aclosing
 from typing import Annotated, TypedDict
 
 import pytest
+from support.frames import DONE, END, USAGE, delta, finish, frame, text, tool
+from support.modes import MODES, drain, leave_when
+from support.server import dripping
 
 from sse_fast import Done, TextDelta, ToolCall, collect
 from sse_fast.runnable import (
@@ -22,9 +25,6 @@ from sse_fast.runnable import (
     from_sse,
     to_sse,
 )
-from support.frames import DONE, END, USAGE, delta, finish, frame, text, tool
-from support.modes import MODES, drain, leave_when
-from support.server import dripping
 
 graphs = pytest.importorskip("langgraph.graph")
 

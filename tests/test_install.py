@@ -4,19 +4,18 @@ import asyncio
 import base64
 import gc
 import json
-import struct
-import zlib
-import importlib
 import random
+import struct
 import sys
 import threading
+import zlib
 
 import pytest
-
-import sse_fast
 from support import streams
 from support.frames import DONE, SAY, START, STOP, frame, typed
 from support.sdks import CALLS, check_same_chunks, counting_builds, installed, make_client, observe
+
+import sse_fast
 
 openai = pytest.importorskip("openai")
 anthropic = pytest.importorskip("anthropic")
@@ -98,7 +97,7 @@ def test_changing_a_chunk_does_not_change_later_ones(server):
             item.id = item.usage = item.mine = item.choices.pop()
 
 
-def test_azure_the_helpers_and_langchain_gain(server):
+def test_azure_and_openais_helper_gain(server):
     url = server.reply(SAID + chunk({}, "stop") + DONE).url
     with counting_builds("openai") as built, installed():
         with openai.AzureOpenAI(api_key="unused", api_version="1", base_url=url) as azure:
@@ -106,10 +105,14 @@ def test_azure_the_helpers_and_langchain_gain(server):
         with make_client("openai", url) as client, client.chat.completions.stream(model="m", messages=[]) as helper:
             assert helper.get_final_completion().choices[0].message.content == "".join(WORDS)
         assert len(built) <= 8
-        if "langchain_openai" in sys.modules or importlib.util.find_spec("langchain_openai"):
-            model = importlib.import_module("langchain_openai").ChatOpenAI(api_key="unused", base_url=url)
-            assert "".join(part.content for part in model.stream("hi")) == "".join(WORDS)
-            assert len(built) <= 12
+
+
+def test_langchain_gains(server):
+    url = server.reply(SAID + DONE).url
+    model = pytest.importorskip("langchain_openai").ChatOpenAI(api_key="unused", base_url=url)
+    with counting_builds("openai") as built, installed():
+        assert "".join(part.content for part in model.stream("hi")) == "".join(WORDS)
+    assert len(built) <= 4
 
 
 def test_anthropics_helper_gains(server):

@@ -8,6 +8,7 @@ from itertools import chain, repeat
 from types import SimpleNamespace
 
 import pytest
+from support.frames import DONE, END, SAY, START, STOP, frame, text, tool, typed
 
 import sse_fast
 from sse_fast import (
@@ -20,7 +21,6 @@ from sse_fast import (
     iter_chat,
     iter_sse,
 )
-from support.frames import DONE, END, SAY, START, STOP, frame, text, tool, typed
 
 BOTH = pytest.mark.parametrize("make", [SSEDecoder, ChatDecoder])
 

@@ -13,12 +13,12 @@ from contextlib import suppress
 from importlib.machinery import EXTENSION_SUFFIXES
 
 import pytest
-
-import sse_fast
-from sse_fast import ChatDecoder, MalformedStreamError, SSEDecoder, collect, iter_chat
 from support import streams
 from support.decoding import outcome, until_error
 from support.frames import END, text, tool
+
+import sse_fast
+from sse_fast import ChatDecoder, MalformedStreamError, SSEDecoder, collect, iter_chat
 
 BOTH = pytest.mark.parametrize("make", [SSEDecoder, ChatDecoder])
 

@@ -1,8 +1,8 @@
 import pytest
-
-from sse_fast import ExtraDelta, ToolCall, ToolCallDelta, Usage, iter_chat
 from support.decoding import read
 from support.frames import DONE, END, delta, finish, frame, text, tool
+
+from sse_fast import ExtraDelta, ToolCall, ToolCallDelta, Usage, iter_chat
 
 
 def test_a_call_gives_its_id_and_name_once():

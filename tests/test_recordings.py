@@ -5,11 +5,11 @@ import os
 from pathlib import Path
 
 import pytest
-
-import sse_fast
 from support.decoding import check_agreement, cut
 from support.originals import check_drop_ins
 from support.sdks import CALLS, check_same_chunks, make_client
+
+import sse_fast
 
 FOLDER = os.environ.get("SSE_FAST_CORPUS")
 DIALECTS = {"chat": "openai", "anthropic": "anthropic", "responses": "responses"}
@@ -86,8 +86,8 @@ def test_messages_are_the_openai_sdks_final_message(server, path):
             theirs = stream.current_completion_snapshot.choices[0].message
         except Exception as error:
             pytest.skip(f"the SDK's accumulator raises {type(error).__name__}")
-    if isinstance(theirs.content, list):
-        pytest.skip("the SDK's accumulator does not join content parts")
+    if isinstance(ours["content"], list):  # The SDK's accumulator drops Mistral's thinking parts.
+        ours["content"] = ours["content"][-1]["text"]
     assert (ours["content"] or "", ours.get("refusal") or "") == (theirs.content or "", theirs.refusal or "")
     for call, other in zip(ours.get("tool_calls", []), theirs.tool_calls or [], strict=True):
         assert call["function"]["arguments"] == (other.function.arguments or "{}")

@@ -1,8 +1,8 @@
 import pytest
-
-from sse_fast import ToolCall
 from support.decoding import read
 from support.frames import WRITE, typed
+
+from sse_fast import ToolCall
 
 NOTE = {"type": "url_citation", "url": "u"}
 THOUGHT = {

@@ -6,6 +6,8 @@ import threading
 from contextlib import aclosing
 
 import pytest
+from support.frames import END, text
+from support.modes import MODES, drain, leave_when
 
 from sse_fast import ChatResponse, Choice, ProviderError, TextDelta, TruncatedStreamError, collect, iter_chat
 from sse_fast.runnable import (
@@ -21,8 +23,6 @@ from sse_fast.runnable import (
     Update,
     Value,
 )
-from support.frames import END, text
-from support.modes import MODES, drain, leave_when
 
 BODY = text("p") + text("q") + END
 RESPONSE = collect(iter_chat(BODY))

@@ -7,10 +7,10 @@ import urllib.request
 from contextlib import ExitStack
 
 import pytest
-
-from sse_fast import Done, MalformedStreamError, ProviderError, TextDelta, TransportError, collect, iter_chat, iter_sse
 from support.frames import END, USAGE, frame, text
 from support.server import dripping
+
+from sse_fast import Done, MalformedStreamError, ProviderError, TextDelta, TransportError, collect, iter_chat, iter_sse
 
 
 @pytest.fixture(params=["httpx", "httpx2", "requests", "urllib3", "openai", "anthropic"])
@@ -127,7 +127,8 @@ def test_leaving_closes_the_response(server, get, how):
             with events:
                 pass
         else:
-            pytest.raises(MalformedStreamError, next, events)
+            with pytest.raises(MalformedStreamError):
+                next(events)
         assert list(events) == []
     assert reply.client_left()
 
@@ -145,10 +146,7 @@ def test_content_types(server, get):
 @pytest.mark.parametrize("client", ["httpx", "requests", "urllib3", "urllib"])
 def test_responses_that_were_not_asked_to_stream(server, client):
     url = server.reply(text("p") + END).url
-    if client == "urllib":
-        response = urllib.request.urlopen(url)
-    else:
-        response = pytest.importorskip(client).request("GET", url)
+    response = urllib.request.urlopen(url) if client == "urllib" else pytest.importorskip(client).request("GET", url)
     assert collect(iter_chat(response)).text == "p"
 
 
@@ -196,5 +194,7 @@ def test_an_interrupt_passes_through_and_is_no_clean_end():
         yield
 
     events = iter_chat(source())
-    pytest.raises(KeyboardInterrupt, next, events)
-    pytest.raises(TransportError, next, events)
+    with pytest.raises(KeyboardInterrupt):
+        next(events)
+    with pytest.raises(TransportError):
+        next(events)

@@ -6,6 +6,8 @@ import pickle
 import random
 
 import pytest
+from support import streams
+from support.frames import END, text, tool
 
 import sse_fast
 from sse_fast import (
@@ -28,8 +30,6 @@ from sse_fast import (
     iter_chat,
     replay,
 )
-from support import streams
-from support.frames import END, text, tool
 
 EVENTS = [
     ServerSentEvent("e", "d", "i", 1),

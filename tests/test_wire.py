@@ -5,6 +5,10 @@ import json
 import random
 
 import pytest
+from support import streams
+from support.asgi import serving
+from support.frames import END, text
+from support.modes import MODES, drain
 
 from sse_fast import (
     ExtraDelta,
@@ -18,10 +22,6 @@ from sse_fast import (
     iter_sse,
 )
 from sse_fast.runnable import ChatModel, Message, Update, Value, from_sse, to_sse
-from support import streams
-from support.asgi import serving
-from support.frames import END, text
-from support.modes import MODES, drain
 
 
 async def given(*chunks, error=None):

@@ -3,11 +3,11 @@
 import json
 
 import pytest
+from support.decoding import read
+from support.frames import DONE, END, PART, SAY, START, STOP, USAGE, WRITE, finish, frame, text, typed
 
 import sse_fast
 from sse_fast import Done, MalformedStreamError, ProviderError, TextDelta, TruncatedStreamError
-from support.decoding import read
-from support.frames import DONE, END, PART, SAY, START, STOP, USAGE, WRITE, finish, frame, text, typed
 
 CLEAN = text("p") + text("q") + END
 

@@ -19,7 +19,7 @@ from sse_fast._sources.adapters import Source
 
 _CONTROL = re.compile(r"[\x00-\x08\x0b\x0c\x0e-\x1f\x7f-\x9f]|\r(?!\n)")
 _CONTROL_OR_LINE_END = re.compile(r"[\x00-\x1f\x7f-\x9f\u2028\u2029]")
-_JSON = json.JSONEncoder(ensure_ascii=False, default=fields_of)
+_JSON = json.JSONEncoder(ensure_ascii=False, check_circular=False, default=fields_of)
 
 
 def main(argv: list[str] | None = None) -> int:
@@ -79,7 +79,7 @@ def _flushing(chunks: Iterable[bytes]) -> Iterator[bytes]:
 def _run(chunks: Iterator[bytes], options: argparse.Namespace) -> None:
     if options.raw:
         for raw in sse_fast.iter_sse(chunks, max_event_size=options.max_event_size):
-            _print_json(raw)
+            _print_json(fields_of(raw))
         return
     events = sse_fast.iter_chat(
         chunks, dialect=options.dialect, lenient=options.lenient, max_event_size=options.max_event_size
@@ -142,12 +142,16 @@ def _escape(control: re.Match[str]) -> str:
     return f"\\u{ord(control[0]):04x}"
 
 
+def _one_line(text: str) -> str:
+    return text if text.isprintable() else _CONTROL_OR_LINE_END.sub(_escape, text)
+
+
 def _note(line: str) -> None:
-    print(_CONTROL_OR_LINE_END.sub(_escape, line), file=sys.stderr)
+    print(_one_line(line), file=sys.stderr)
 
 
 def _print_json(value: object) -> None:
-    sys.stdout.write(_CONTROL_OR_LINE_END.sub(_escape, _JSON.encode(value)) + "\n")
+    sys.stdout.write(_one_line(_JSON.encode(value)) + "\n")
 
 
 def _print_response(response: ChatResponse) -> None:

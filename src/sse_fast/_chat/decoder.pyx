@@ -53,6 +53,7 @@ cdef class ChatDecoder(LineDecoder):
         elif starts(line, size, b"data:", 5):
             line += 5 + (size > 5 and line[5] == b" ")
             frame = PyBytes_FromStringAndSize(line, stop - line)
+            self.tail.clear()  # A large line is not held twice while it is parsed.
             self.reader.data(frame)
             if self.reader.epoch != self.epoch:
                 self.epoch = self.reader.epoch

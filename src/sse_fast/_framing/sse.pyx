@@ -71,6 +71,9 @@ cdef class SSEDecoder(LineDecoder):
     cdef int on_line(self, const char* line, Py_ssize_t size) except -1:
         cdef Py_ssize_t at
         if size == 0:
+            if self.next_id is not None:
+                with cython.critical_section(self):
+                    self.last_event_id = self.next_id
             self.dispatch(self.take_data())
             self.held = 0
             if self.name is not None or self.next_id is not None or self.next_retry is not None:
@@ -90,7 +93,8 @@ cdef class SSEDecoder(LineDecoder):
         elif at := value_of(line, size, b"retry", 5):
             retry = self.read_retry(decode(line + at, size - at))
             if retry is not None:
-                self.retry = self.next_retry = retry
+                with cython.critical_section(self):  # Another thread may be reading it.
+                    self.retry = self.next_retry = retry
         return 0
 
     cdef int add_data(self, const char* value, Py_ssize_t size) except -1:
@@ -133,8 +137,6 @@ cdef class SSEDecoder(LineDecoder):
         return event
 
     cdef int dispatch(self, str data) except -1:
-        if self.next_id is not None:
-            self.last_event_id = self.next_id
         if data is not None:
             self.emit(self.event(data, self.last_event_id))
         return 0

@@ -42,7 +42,9 @@ class AsyncSource:
     def __init__(self, source: Any) -> None:
         self._sync: Source | None = None
         self.chunks: AsyncIterator[Any]
-        if inspect.iscoroutinefunction(getattr(source, "read", None)):
+        if type(source) is AsyncGeneratorType:
+            self.chunks = source
+        elif inspect.iscoroutinefunction(getattr(source, "read", None)):
             self.chunks = _read_to_end(getattr(source, "read1", source.read))
         elif hasattr(source, "__aiter__"):
             self.chunks = aiter(source)
@@ -101,6 +103,8 @@ def open_source(source: Any, events_only: bool) -> Source | http.Response:
 
 
 def open_async_source(source: Any, events_only: bool) -> AsyncSource | http.AsyncResponse:
+    if type(source) is AsyncGeneratorType:
+        return AsyncSource(source)
     response = _unwrap(source)
     client = _client_of(response)
     if client is None:

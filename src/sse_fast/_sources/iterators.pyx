@@ -31,6 +31,7 @@ cdef extern from "Python.h":
         PyObject* (*tp_iternext)(PyObject*) noexcept
     PySendResult PyIter_Send(object iterator, object value, PyObject** result) except PYGEN_ERROR
 
+cdef str INTERRUPTED = "an earlier read was interrupted, which ended the stream"
 cdef object END = object()
 cdef object next_of = anext
 cdef object Coroutine = CoroutineType
@@ -67,6 +68,11 @@ cdef class Pump:
                 raise RuntimeError("the iterator is already being read")
             self.busy = True
         return 0
+
+    @cython.final
+    cdef inline void leave(self) noexcept:
+        with cython.critical_section(self):
+            self.busy = False
 
     @cython.final
     cdef inline bint has_event(self) except -1:
@@ -121,7 +127,7 @@ cdef class Pump:
             return 0
         if not isinstance(fault, Exception):
             # Whoever reads on after a cancellation must not take the end for the stream's own.
-            self.decoder.fail(TruncatedStreamError("an earlier read was interrupted, which closed the stream"))
+            self.decoder.fail(TruncatedStreamError(INTERRUPTED))
         try:
             raise fault
         finally:
@@ -152,7 +158,7 @@ cdef class EventIterator(Pump):
             else:
                 return self.decoder.take()
         finally:
-            self.busy = False
+            self.leave()
         raise StopIteration
 
     def close(self):
@@ -202,7 +208,7 @@ cdef class AsyncEventIterator(Pump):
 @cython.final
 @cython.freelist(8)
 cdef class NextEvent:
-    """The awaitable of one event. It does what a coroutine would, at a third of the cost."""
+    """The awaitable of one event. It does what a coroutine would, without a frame to allocate."""
 
     cdef Pump pump  # None once it has finished.
     cdef object waiting  # The source's awaitable, while there is one: a read or, if `closing`, the close.
@@ -225,7 +231,7 @@ cdef class NextEvent:
         finally:
             if not self.suspended:
                 self.pump = None
-                pump.busy = False
+                pump.leave()
 
     cdef inline object run(self, Pump pump, object value, object error):
         self.suspended = False
@@ -302,8 +308,8 @@ cdef class NextEvent:
         cdef Pump pump = self.pump
         waiting, self.waiting, self.pump = self.waiting, None, None
         if pump is not None and self.entered:
-            pump.busy = False
-            pump.source_raised(TruncatedStreamError("an earlier read was interrupted, which closed the stream"))
+            pump.source_raised(TruncatedStreamError(INTERRUPTED))
+            pump.leave()
             if hasattr(waiting, "close"):
                 waiting.close()
 

@@ -52,8 +52,6 @@ cdef class HttpxSSEDecoder(SSEDecoder):
         return build(self.kind, PRIVATE, self.name or "message", data, self.last_event_id, self.next_retry)
 
     cdef int dispatch(self, str data) except -1:
-        if self.next_id is not None:
-            self.last_event_id = self.next_id
         if self.is_event(data):
             self.emit(self.make("" if data is None else data))
         return 0

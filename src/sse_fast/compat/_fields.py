@@ -24,7 +24,7 @@ class Fields:
         self.declared = {"error"}
         self.typed_extras: set[type] = set()  # Models that validate their extras too.
         self.aliases: set[str] = set()  # Both names of each field that has two.
-        self.checked = False  # Some model has a validator, which could look at anything.
+        self.checked = False  # Some model has a validator or is a user's own, and so could look at anything.
 
     def _visit(self, annotation: Any, name: str) -> None:
         origin = typing.get_origin(annotation)
@@ -53,7 +53,7 @@ class Fields:
 
     def _constrain(self, metadata: Any, name: str) -> None:
         """The SDKs' own annotations only name a union's tag. Any other may be a constraint."""
-        if any(type(item).__module__.partition(".")[0] not in ("openai", "anthropic") for item in metadata):
+        if not all(_from_an_sdk(type(item)) for item in metadata):
             self.opaque.add(name)
 
     def _visit_model(self, model: Any) -> None:
@@ -61,7 +61,7 @@ class Fields:
             return
         self.models.add(model)
         self.checked |= any(getattr(model.__pydantic_decorators__, check, None) for check in _CHECKS)
-        self.checked |= bool(model.__pydantic_post_init__ or model.__pydantic_custom_init__)
+        self.checked |= bool(model.__pydantic_post_init__ or model.__pydantic_custom_init__) or not _from_an_sdk(model)
         if "__pydantic_extra__" in inspect.get_annotations(model):
             self.typed_extras.add(model)
         for name, field in model.model_fields.items():
@@ -70,6 +70,10 @@ class Fields:
                 self.aliases |= {name, field.alias}
             self._visit(field.annotation, field.alias or name)
             self._constrain(field.metadata, field.alias or name)
+
+
+def _from_an_sdk(kind: type) -> bool:
+    return kind.__module__.partition(".")[0] in ("openai", "anthropic")
 
 
 def _only_models(annotation: Any) -> bool:
