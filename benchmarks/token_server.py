@@ -1,4 +1,4 @@
-"""A loopback server, in a process of its own, that holds every request until a line on standard input says how to answer.
+"""A loopback server that holds every request until a line on standard input says how to answer.
 
 `burst` sends each stream at once. `paced` sends a frame to each stream, then waits so that each is a read of its own.
 """
@@ -24,7 +24,8 @@ async def main() -> None:
         await reader.readuntil(b"\r\n\r\n")
         waiting.append(writer)
         writer.write(
-            b"HTTP/1.1 200 OK\r\ncontent-type: text/event-stream\r\ntransfer-encoding: chunked\r\nconnection: close\r\n\r\n"
+            b"HTTP/1.1 200 OK\r\ncontent-type: text/event-stream\r\n"
+            b"transfer-encoding: chunked\r\nconnection: close\r\n\r\n"
         )
 
     async with await asyncio.start_server(accept, "127.0.0.1", 0, backlog=2048) as server:

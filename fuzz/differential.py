@@ -12,12 +12,10 @@ from contextlib import suppress
 from pathlib import Path
 
 import atheris
+from support import streams
+from support.decoding import check_agreement
 
-with atheris.instrument_imports(include=["sse_fast"]):
-    from support import streams
-    from support.decoding import check_agreement
-
-    import sse_fast
+import sse_fast
 
 LIMITS = [1 << 20, 1 << 20, 1 << 20, 300, 40]
 DIALECTS = [None, None, None, None, "openai", "anthropic", "responses", "gemini"]

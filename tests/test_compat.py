@@ -127,5 +127,6 @@ async def test_httpx2_async(server):
 
 
 def test_the_originals_are_not_needed():
-    script = "import sys; sys.modules.update(httpx_sse=None, sseclient=None, httpx=None); import sse_fast.compat.httpx_sse, sse_fast.compat.sseclient"
+    script = "import sys; sys.modules.update(httpx_sse=None, sseclient=None, httpx=None)\n"
+    script += "import sse_fast.compat.httpx_sse, sse_fast.compat.sseclient"
     assert subprocess.run([sys.executable, "-c", script]).returncode == 0

@@ -171,6 +171,29 @@ async def test_cancelling_closes_the_connection(server, dialect):
             assert await reply.aclient_left()
 
 
+async def test_a_failing_close_does_not_hide_the_providers_error():
+    http = getattr(openai._streaming, "httpx2", None) or openai._streaming.httpx
+
+    class Body(http.AsyncByteStream):
+        async def __aiter__(self):
+            yield SAID + frame({"error": {"message": "m"}})
+
+        async def aclose(self):
+            raise http.CloseError("failed")
+
+    async def failure():
+        transport = http.MockTransport(lambda _: http.Response(200, stream=Body()))
+        client = make_client("openai", "http://127.0.0.1", "Async", http_client=http.AsyncClient(transport=transport))
+        with pytest.raises((openai.APIError, http.CloseError)) as caught:
+            async for _ in await CHAT(client):
+                pass
+        return caught.type
+
+    stock = await failure()
+    with installed():
+        assert await failure() is stock
+
+
 def test_strict_validation_and_overrides_are_left_alone(server):
     url, seen = server.reply(SAID + chunk({"content": 5})).url, []
 

@@ -33,7 +33,7 @@ def chunks(events: Sync, sdk_loop: Callable[[Sync], Sync], cloner: Cloner) -> Sy
             while cloner.missed is not None:
                 yield cloner.offer(cloner.missed)
 
-    with closing(events), closing(sdk_loop(for_sdk())) as loop:
+    with closing(sdk_loop(for_sdk())) as loop:
         for chunk in loop:
             yield cloner.learn(chunk)
             try:
@@ -41,19 +41,22 @@ def chunks(events: Sync, sdk_loop: Callable[[Sync], Sync], cloner: Cloner) -> Sy
                     if (clone := cloner.clone(event)) is None:
                         break
                     yield clone
-            except Exception as error:
+            except GeneratorExit:
+                raise
+            except BaseException as error:
                 loop.throw(error)
                 raise
 
 
 async def async_chunks(events: Async, sdk_loop: Callable[[Async], Async], cloner: Cloner) -> Async:
     async def for_sdk() -> Async:
-        async for event in events:
-            yield cloner.offer(event)
-            while cloner.missed is not None:
-                yield cloner.offer(cloner.missed)
+        async with aclosing(events):  # When, and with what regard for errors, is for the SDK to say.
+            async for event in events:
+                yield cloner.offer(event)
+                while cloner.missed is not None:
+                    yield cloner.offer(cloner.missed)
 
-    async with aclosing(events), aclosing(for_sdk()) as offered, aclosing(sdk_loop(offered)) as loop:
+    async with aclosing(sdk_loop(for_sdk())) as loop:
         async for chunk in loop:
             yield cloner.learn(chunk)
             try:
@@ -61,6 +64,8 @@ async def async_chunks(events: Async, sdk_loop: Callable[[Async], Async], cloner
                     if (clone := cloner.clone(event)) is None:
                         break
                     yield clone
-            except Exception as error:
+            except GeneratorExit:
+                raise
+            except BaseException as error:
                 await loop.athrow(error)
                 raise

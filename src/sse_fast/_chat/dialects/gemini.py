@@ -156,7 +156,7 @@ class Gemini(Dialect):
             elif part.kind == "tool_call":
                 others = dict(part.value)
                 calls.get(others.pop("index", None), {}).update(others)
-            elif part.kind == "text" and parts and "text" in parts[-1]:
+            elif part.kind == "text" and parts and type(parts[-1].get("text")) is str:
                 others = dict(part.value)
                 run = parts.pop()
                 cut = max(len(run["text"]) - others.pop("length", 0), 0)

@@ -37,7 +37,6 @@ cdef class Responses(Dialect):
     @cython.locals(call=Call)
     cdef close_item(self, Lane lane, Item item, dict value)
 
-    @cython.locals(part=dict)
     cdef dict close_message(self, Lane lane, Item item, dict value)
 
     @cython.locals(item=Item, value=dict)
