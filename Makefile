@@ -11,8 +11,8 @@ SOURCES := $(shell find src -name '*.py' -o -name '*.pyx' -o -name '*.pxd') setu
 demo: $(VENV)/.built
 	$(BIN)/sse-fast examples/sample.sse
 
-# GROUP=test-clients or GROUP=test-core serves a Python for which some test dependency has no wheel.
-GROUP ?= test
+# orjson, which LangChain needs too, has no wheels for 3.15 or free-threaded Python. Their tests skip there.
+GROUP ?= $(shell $(PYTHON) -c 'import sys; print("test" + "-clients" * (sys.hexversion >= 0x30F0000 or "t" in sys.abiflags))')
 test: $(VENV)/.built $(VENV)/.group-$(GROUP)
 	$(BIN)/python -m pytest -q $(ARGS)
 

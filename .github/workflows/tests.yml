@@ -24,18 +24,13 @@ jobs:
     strategy:
       fail-fast: false
       matrix:
-        include:
-          - { python: "3.12", group: test }
-          - { python: "3.13", group: test }
-          - { python: "3.14", group: test }
-          - { python: "3.14t", group: test-clients }
-          - { python: "3.15", group: test-clients }
+        python: ["3.12", "3.13", "3.14", "3.14t", "3.15"]
     steps:
       - uses: actions/checkout@v6
       - uses: actions/setup-python@v6
         with:
           python-version: ${{ matrix.python }}
-      - run: make test GROUP=${{ matrix.group }}
+      - run: make test
 
   audit:
     name: Known vulnerabilities in what an install pulls in
