@@ -1,7 +1,9 @@
 """The compiled chat decoder: the line splitter, then the fast path, then the shared reader for all else."""
 
 cimport cython
+from cpython.bytearray cimport PyByteArray_AS_STRING, PyByteArray_Resize
 from cpython.bytes cimport PyBytes_FromStringAndSize
+from libc.string cimport memcpy
 
 from sse_fast._chat.events cimport ExtraDelta, Fragment, ToolCallDelta, with_json, with_text
 from sse_fast._chat.reader cimport ChatReader
@@ -102,7 +104,8 @@ cdef class ChatDecoder(LineDecoder):
         if shape.extra is not None:
             self.emit(with_json(shape.extra, extra_in(shape, found), self.reader.loads))
         if shape.has_usage:
-            self.reader.unread = copy(start, end)
+            PyByteArray_Resize(self.reader.unread, end - start)
+            memcpy(PyByteArray_AS_STRING(self.reader.unread), start, end - start)
         self.misses = 0
         self._matched += 1
         return True

@@ -21,7 +21,7 @@ cdef class ChatReader:
     cdef bint idle
     cdef bint plain
     cdef bint had_usage
-    cdef bytes unread
+    cdef bytearray unread
     cdef Py_ssize_t epoch
 
     cpdef line(self, bytes line)

@@ -45,7 +45,7 @@ class ChatReader:
         self.idle = True  # A data line would be read on its own.
         self.plain = False  # The last data line was a plain frame,
         self.had_usage = False  # which also carried usage.
-        self.unread: bytes | None = None  # A frame with the latest usage, which the fast path did not parse.
+        self.unread = bytearray()  # A frame with the latest usage, which the fast path did not parse.
         self.epoch = 0  # Changes whenever earlier plain frames might now read differently.
 
     def line(self, line: bytes) -> None:
@@ -178,7 +178,8 @@ class ChatReader:
             usage = dialect.usage_in(value)
             self.had_usage = usage is not None
             if usage is not None:
-                dialect.usage, self.unread = usage, None
+                dialect.usage = usage
+                del self.unread[:]
             dialect.raw, dialect.unframed, dialect.unsettled, dialect.sink = raw, unframed, False, None
             try:
                 dialect.read(value)
@@ -219,8 +220,10 @@ class ChatReader:
 
     def done(self) -> Any:
         assert self.dialect is not None
-        if self.unread is not None:
-            self.dialect.usage, self.unread = self.dialect.usage_in(parse(self.unread, self.loads)), None
+        if self.unread:
+            raw = bytes(self.unread)
+            del self.unread[:]
+            self.dialect.usage = self.dialect.usage_in(parse(raw, self.loads))
         return self.dialect.done()
 
     def finish(self, line: bytes) -> None:

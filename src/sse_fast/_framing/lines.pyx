@@ -181,6 +181,7 @@ cdef class LineDecoder:
         """Drops the undelivered events, and the rest of the chunk."""
         Py_CLEAR(self.first)
         self.chunk = self.rest = None
+        self.taken = 0
         self.at = self.stop
 
     def __dealloc__(self):
@@ -198,7 +199,7 @@ cdef class LineDecoder:
         cdef const char* stop = self.stop
         cdef const char* end = NULL
         while at < stop and not self.complete:
-            if at[0] == b"\n" and not self.tail.size:
+            if (at[0] == b"\n" or at[0] == b"\r") and not self.tail.size:
                 end = at
                 self.deliver(at, 0)
             elif lazily and self.first != NULL:
@@ -231,6 +232,8 @@ cdef class LineDecoder:
         """The next line end, or `stop`. Each search resumes only once its last find has been passed."""
         if self.lf == NULL or self.lf < at:
             self.lf = find(at, self.stop, b"\n")
+        if self.hopeful:  # Most of the chunk will need no search at all.
+            return find(at, self.lf, b"\r")
         if self.cr == NULL or self.cr < at:
             self.cr = find(at, self.stop, b"\r")
         return self.lf if self.lf < self.cr else self.cr
