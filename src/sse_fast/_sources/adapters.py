@@ -9,7 +9,7 @@ import inspect
 import io
 from collections.abc import AsyncGenerator, AsyncIterator, Iterator
 from functools import partial
-from types import AsyncGeneratorType, GeneratorType
+from types import GeneratorType
 from typing import Any
 
 from sse_fast._sources import http
@@ -38,35 +38,17 @@ class Source:
             self._source.close()
 
 
-class AsyncSource:
-    def __init__(self, source: Any) -> None:
-        self._sync: Source | None = None
-        self.chunks: AsyncIterator[Any]
-        if type(source) is AsyncGeneratorType:
-            self.chunks = source
-        elif inspect.iscoroutinefunction(getattr(source, "read", None)):
-            self.chunks = _read_to_end(getattr(source, "read1", source.read))
-        elif hasattr(source, "__aiter__"):
-            self.chunks = aiter(source)
-        else:
-            self._sync = Source(source)
-            self.chunks = each(self._sync.chunks)
-
-    async def close(self, drain: bool) -> None:
-        if isinstance(self.chunks, AsyncGeneratorType) and not self.chunks.ag_running:
-            await self.chunks.aclose()
-        if self._sync is not None:
-            self._sync.close(drain)
-
-
 async def _read_to_end(read: Any) -> AsyncGenerator[Any, None]:
     while chunk := await read(http.READ_SIZE):
         yield chunk
 
 
-async def each(chunks: Iterator[Any]) -> AsyncGenerator[Any, None]:
-    for chunk in chunks:
-        yield chunk
+async def each(source: Source) -> AsyncGenerator[Any, None]:
+    try:
+        for chunk in source.chunks:
+            yield chunk
+    finally:
+        source.close(False)
 
 
 def _client_of(source: Any) -> type[http.Response | http.AsyncResponse] | None:
@@ -102,13 +84,13 @@ def open_source(source: Any, events_only: bool) -> Source | http.Response:
     return client(response, events_only, source)
 
 
-def open_async_source(source: Any, events_only: bool) -> AsyncSource | http.AsyncResponse:
-    if type(source) is AsyncGeneratorType:
-        return AsyncSource(source)
+def open_async_source(source: Any, events_only: bool) -> AsyncIterator[Any] | http.AsyncResponse:
     response = _unwrap(source)
     client = _client_of(response)
     if client is None:
-        return AsyncSource(source)
+        if inspect.iscoroutinefunction(getattr(source, "read", None)):
+            return _read_to_end(getattr(source, "read1", source.read))
+        return aiter(source) if hasattr(source, "__aiter__") else each(Source(source))
     if client is http.Httpx and hasattr(response.stream, "__aiter__"):
         client = http.AsyncHttpx
     if not issubclass(client, http.AsyncResponse):

@@ -4,7 +4,7 @@ Each owns its decoder. It delivers the decoder's events, then closes the source,
 """
 
 cimport cython
-from cpython.exc cimport PyErr_SetObject
+from cpython.exc cimport PyErr_SetNone, PyErr_SetObject
 from cpython.iterator cimport PyIter_Check
 from cpython.object cimport PyObject, PyTypeObject
 from cpython.ref cimport Py_DECREF, Py_INCREF
@@ -13,10 +13,11 @@ from sse_fast._chat.decoder cimport ChatDecoder
 from sse_fast._framing.lines cimport LineDecoder
 from sse_fast._framing.sse cimport SSEDecoder
 
-from types import CoroutineType, GenericAlias
+from types import AsyncGeneratorType, CoroutineType, GenericAlias
 
 from sse_fast._errors import StreamError, TransportError, TruncatedStreamError
 from sse_fast._sources.adapters import open_async_source, open_source
+from sse_fast._sources.http import AsyncResponse
 
 cdef extern from "Python.h":
     ctypedef enum PySendResult:
@@ -25,6 +26,7 @@ cdef extern from "Python.h":
         PYGEN_NEXT
     ctypedef PySendResult (*sendfunc)(PyObject*, PyObject*, PyObject**) noexcept
     ctypedef struct PyAsyncMethods:
+        object (*am_anext)(object)
         sendfunc am_send
     ctypedef struct SlotsOfType "PyTypeObject":
         PyAsyncMethods* tp_as_async
@@ -33,8 +35,13 @@ cdef extern from "Python.h":
 
 cdef str INTERRUPTED = "an earlier read was interrupted, which ended the stream"
 cdef object END = object()
-cdef object next_of = anext
+cdef object AsyncGenerator = AsyncGeneratorType
 cdef object Coroutine = CoroutineType
+
+
+cdef inline object next_of(object chunks):
+    cdef PyAsyncMethods* slots = (<SlotsOfType*>(<PyObject*>chunks).ob_type).tp_as_async
+    return anext(chunks) if slots == NULL or slots.am_anext == NULL else slots.am_anext(chunks)
 
 
 cdef class Pump:
@@ -109,6 +116,8 @@ cdef class Pump:
         """Closes the source. For an async one, this gives the awaitable that does so."""
         with cython.critical_section(self):
             source, self.source = self.source, None
+        if type(source) is AsyncGenerator:
+            return None if source.ag_running else source.aclose()
         if source is not None:
             return source.close(self.decoder.complete and not self.decoder.finished)
 
@@ -214,9 +223,10 @@ cdef class NextEvent:
     cdef object waiting  # The source's awaitable, while there is one: a read or, if `closing`, the close.
     cdef bint closing
     cdef bint entered
-    cdef bint suspended  # What `advance` gave is for the event loop, and not the result.
+    cdef bint suspended
 
-    cdef object advance(self, object value, object error):
+    cdef inline object advance(self, object value, object error):
+        """The event, `END` or, if it sets `suspended`, what the source yielded."""
         cdef Pump pump = self.pump
         if pump is None:
             raise RuntimeError("this awaitable has been used already")
@@ -240,12 +250,14 @@ cdef class NextEvent:
                 if pump.has_event():
                     return pump.decoder.take()
                 self.closing = not pump.wants_more()
-                if self.closing and pump.source is None:
-                    pump.raise_fault()
-                    raise StopAsyncIteration
+                if self.closing:
+                    if (closing := pump.let_go()) is None:
+                        pump.raise_fault()
+                        return END
+                    self.wait_for(closing)
             try:
                 if self.waiting is None:
-                    self.wait_for(pump.let_go() if self.closing else next_of(pump.chunks))
+                    self.wait_for(next_of(pump.chunks))
                 result = self.resume(value, error)
             except StopAsyncIteration:
                 result = END
@@ -258,7 +270,9 @@ cdef class NextEvent:
                 continue
             if self.suspended:
                 return result
-            self.waiting = value = error = None
+            self.waiting = None
+            if value is not None or error is not None:
+                value = error = None
             if not self.closing:
                 pump.give(result)
 
@@ -293,16 +307,15 @@ cdef class NextEvent:
         return self.send(None)
 
     def send(self, value):
-        result = self.advance(value, None)
-        if self.suspended:
-            return result
-        raise StopIteration(result)
+        return self.as_generator(self.advance(value, None))
 
     def throw(self, error, value=None, traceback=None):
-        result = self.advance(None, value or error)
+        return self.as_generator(self.advance(None, value or error))
+
+    cdef object as_generator(self, object result):
         if self.suspended:
             return result
-        raise StopIteration(result)
+        raise StopAsyncIteration if result is END else StopIteration(result)
 
     def close(self):
         cdef Pump pump = self.pump
@@ -317,30 +330,27 @@ cdef class NextEvent:
 # A `raise StopIteration(event)` in Cython builds a traceback, which costs more than decoding the event.
 # These two slots end the `await` as the interpreter's own awaitables do.
 
-cdef PySendResult send_slot(PyObject* step, PyObject* value, PyObject** out) noexcept:
+cdef PySendResult send_slot(PyObject* step, PyObject* value, PyObject** out) except PYGEN_ERROR:
     out[0] = NULL
-    try:
-        result = (<NextEvent>step).advance(<object>value, None)
-    except BaseException as error:
-        failure = error
-    else:
-        Py_INCREF(result)
-        out[0] = <PyObject*>result
-        return PYGEN_NEXT if (<NextEvent>step).suspended else PYGEN_RETURN
-    PyErr_SetObject(type(failure), failure)
-    return PYGEN_ERROR
+    result = (<NextEvent>step).advance(<object>value, None)
+    if result is END:
+        PyErr_SetNone(StopAsyncIteration)
+        return PYGEN_ERROR
+    Py_INCREF(result)
+    out[0] = <PyObject*>result
+    return PYGEN_NEXT if (<NextEvent>step).suspended else PYGEN_RETURN
 
 
 cdef PyObject* next_slot(PyObject* step) noexcept:
     cdef PyObject* out
-    if send_slot(step, <PyObject*>None, &out) != PYGEN_RETURN:
+    if (<sendfunc><void*>send_slot)(step, <PyObject*>None, &out) != PYGEN_RETURN:
         return out
     PyErr_SetObject(StopIteration, <object>out)  # An event is neither a tuple nor an exception, so this is its value.
     Py_DECREF(<object>out)
     return NULL
 
 
-(<SlotsOfType*><PyTypeObject*>NextEvent).tp_as_async.am_send = send_slot
+(<SlotsOfType*><PyTypeObject*>NextEvent).tp_as_async.am_send = <sendfunc><void*>send_slot
 (<SlotsOfType*><PyTypeObject*>NextEvent).tp_iternext = next_slot
 
 
@@ -358,8 +368,14 @@ cdef EventIterator pull(object source, LineDecoder decoder, bint events_only):
 cdef AsyncEventIterator pull_async(object source, LineDecoder decoder, bint events_only):
     cdef AsyncEventIterator pump = AsyncEventIterator.__new__(AsyncEventIterator)
     pump.decoder = decoder
-    pump.source = open_async_source(source, events_only)
-    pump.chunks = pump.source.chunks
+    if type(source) is not AsyncGenerator:
+        source = open_async_source(source, events_only)
+    if type(source) is AsyncGenerator:
+        pump.source = pump.chunks = source
+    elif isinstance(source, AsyncResponse):
+        pump.source, pump.chunks = source, source.chunks
+    else:
+        pump.chunks = source
     return pump
 
 

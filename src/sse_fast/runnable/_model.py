@@ -5,7 +5,7 @@ from contextlib import AbstractAsyncContextManager, AsyncExitStack, aclosing
 from typing import Any
 
 from sse_fast import ChatAccumulator, ChatResponse, StreamError, aiter_chat, replay
-from sse_fast._sources.adapters import each
+from sse_fast._sources.adapters import Source, each
 from sse_fast.runnable._chunks import Message, Value
 from sse_fast.runnable._core import Chunks, Input, Runnable, caller
 from sse_fast.runnable._relay import current_relay
@@ -41,7 +41,7 @@ class ChatModel(Runnable[Input, ChatResponse]):
                 source = await stack.enter_async_context(source)
             events: Any
             if isinstance(source, ChatResponse | dict) or hasattr(source, "model_dump"):
-                events = aclosing(each(replay(source)))
+                events = aclosing(each(Source(replay(source))))
             else:
                 events = aiter_chat(source, **self._options)
             try:
