@@ -28,7 +28,9 @@ def test_example(server, code, printed):
     code = code.replace("https://llm.example", model.url).replace("https://feed.example", feed.url)
     assert "https://" not in code
     environment = {**os.environ, "PYTHONUTF8": "1", "OPENAI_BASE_URL": model.url, "OPENAI_API_KEY": "unused"}
-    output = subprocess.check_output([sys.executable, "-c", code], cwd=ROOT, env=environment, encoding="utf-8", timeout=120)
+    output = subprocess.check_output(
+        [sys.executable, "-c", code], cwd=ROOT, env=environment, encoding="utf-8", timeout=120
+    )
     assert output.strip() == printed.strip() != ""
 
 

@@ -39,6 +39,10 @@ def test_which_call_a_fragment_belongs_to(body, expected):
     assert read(body + END).tool_calls == [ToolCall(*call) for call in expected]
 
 
+def test_empty_objects_are_whole_arguments():
+    assert read(tool(None, None, "f", {}) * 2 + END).tool_calls == [ToolCall(None, "f", "{}")] * 2
+
+
 def test_a_member_of_the_wrong_type_costs_nothing_else():
     choice = {
         "index": "x",

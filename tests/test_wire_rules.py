@@ -65,7 +65,7 @@ def test_a_wrong_dialect_name(decoders):
 
 def test_every_proper_prefix_fails_until_the_finish_reason_is_whole():
     body = text("p") + text("q") + finish()[:-2]
-    for size in range(5, len(body)):
+    for size in range(len(body)):
         with pytest.raises(TruncatedStreamError):
             read(body[:size])
 
@@ -132,6 +132,11 @@ def test_provider_errors(body, expected):
 @pytest.mark.parametrize("error", [None, "", {}, {"message": None, "code": 0}, False, 0])
 def test_an_empty_error_is_none(error):
     assert read(frame({"error": error, "choices": [{"delta": {"content": "p"}}]}) + END).text == "p"
+
+
+def test_an_error_without_a_message_shows_what_it_has():
+    with pytest.raises(ProviderError, match="overloaded"):
+        read(frame({"error": {"reason": "overloaded"}}))
 
 
 def test_surrogates_pair_up_only_within_a_channel():

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import reprlib
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
@@ -95,7 +96,9 @@ def provider_error(body: Any, status: int | None = None) -> ProviderError:
     labels = [report.get(key) for key in ("code", "status_code", "status", "type")]
     status = status or next(filter(None, map(_number, labels)), None)
     code = next((x for x in labels if isinstance(x, str) and x not in ("", "error") and not _number(x)), None)
-    message = next((text for text in texts if text and isinstance(text, str)), "the provider reported an error")
+    message = next((text for text in texts if text and isinstance(text, str)), None)
+    if message is None:
+        message = f"the provider reported an error: {reprlib.repr(body)}" if body else "the provider reported an error"
     return ProviderError(message, status, code, body)
 
 

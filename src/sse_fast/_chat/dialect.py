@@ -157,7 +157,7 @@ class Dialect:
             call.name = new_name
             self.unsettled = True
         if type(arguments) is dict or type(arguments) is list:
-            # An empty object that opens a call is a placeholder for fragments to come.
+            # Anthropic and Gemini open a call with an empty object, as a placeholder for fragments to come.
             text = self.json_text(arguments) if arguments else ""
         else:
             text = self.string(arguments) or ""

@@ -228,7 +228,7 @@ class ChatReader:
 
     def finish(self, line: bytes) -> None:
         """The input has ended, with `line` unfinished."""
-        if line:
+        if not (b"data".startswith(line) or b"event".startswith(line)):  # The start of a field's name says nothing.
             self.line(line)
         if self.body is not None and not self.ended:
             self.settle_body()

@@ -187,6 +187,8 @@ class OpenAI(Dialect):
         id = self.string(fragment.get("id"))
         name = self.string(function.get("name"))
         arguments = function.get("input" if custom else "arguments")
+        if type(arguments) is dict:
+            arguments = self.json_text(arguments)
         others = self.without(fragment, _CALL_MEMBERS)  # Gemini's thought signature, under `extra_content`.
         if id is None and name is None and not arguments and not others:
             return
