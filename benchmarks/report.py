@@ -64,7 +64,7 @@ def draw(results: Results, path: Path) -> None:
     }
     if not set(keys.values()) <= results.keys():
         return
-    matplotlib.rcParams.update({"svg.fonttype": "none", "svg.hashsalt": OURS, "font.family": "sans-serif"})
+    matplotlib.rcParams["svg.hashsalt"] = OURS  # The same figures then give the same file.
     figure = Figure(figsize=(7.5, 2.4), layout="constrained")
     axes = figure.subplots()
     colours = ["#1a7f64" if "sse" in name else "#9aa4ad" for name in keys]
