@@ -201,3 +201,14 @@ async def test_two_readers_at_once():
     reader.feed_data(b"data: p\n\n")
     assert (await first).data == "p"
     await events.aclose()
+
+
+async def test_a_transport_error_does_not_show_the_requests_headers(server):
+    async def source(session):
+        await session.get(server.reply(b"", status=500).url, headers={"x-api-key": "secret"}, raise_for_status=True)
+        yield b""
+
+    async with pytest.importorskip("aiohttp").ClientSession() as session:
+        with pytest.raises(TransportError, match="ClientResponseError: 500") as caught:
+            await anext(aiter_chat(source(session)))
+    assert "secret" not in str(caught.value)

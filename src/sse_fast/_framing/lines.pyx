@@ -179,10 +179,10 @@ cdef class LineDecoder:
 
     cdef void discard(self) noexcept:
         """Drops the undelivered events, and the rest of the chunk."""
-        Py_CLEAR(self.first)
-        self.chunk = self.rest = None
-        self.taken = 0
         self.at = self.stop
+        self.taken = 0
+        self.chunk = self.rest = None
+        Py_CLEAR(self.first)
 
     def __dealloc__(self):
         Py_CLEAR(self.first)

@@ -107,7 +107,8 @@ cdef class Pump:
 
     cdef int source_raised(self, object error) except -1:
         if isinstance(error, Exception) and not isinstance(error, StreamError) and not self.bare:
-            cause, error = error, TransportError(f"reading the stream failed: {error!r}")
+            # Not its repr, which for aiohttp's errors holds the request's headers.
+            cause, error = error, TransportError(f"reading the stream failed: {type(error).__name__}: {error}")
             error.__cause__ = cause
         self.chunks = None
         return self.decoder.fail(error)
