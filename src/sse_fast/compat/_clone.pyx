@@ -4,7 +4,7 @@ A frame is recognised by its bytes, so only those values are parsed.
 """
 
 cimport cython
-from cpython.unicode cimport PyUnicode_AsUTF8AndSize, PyUnicode_AsUTF8String
+from cpython.unicode cimport PyUnicode_AsUTF8AndSize
 
 from sse_fast._framing.lines cimport Buffer
 from sse_fast._json cimport parse
@@ -110,8 +110,12 @@ cdef class Cloner:
     def clone(self, SDKEvent event not None):
         """The event's chunk, or None."""
         cdef Py_ssize_t size, i = 0
-        cdef cursor frame = <cursor>PyUnicode_AsUTF8AndSize(event.data, &size)
+        cdef cursor frame
         cdef Template template
+        if event.utf8 is None:
+            frame = <cursor>PyUnicode_AsUTF8AndSize(event.data, &size)
+        else:
+            frame, size = event.utf8, len(event.utf8)
         for template in self.templates:
             if template.name == event.event and (chunk := template.fill(frame, frame + size, self.scratch)) is not None:
                 if i:
@@ -140,7 +144,7 @@ cdef class Cloner:
         cdef Template template = Template.__new__(Template)
         if len(event.data) > LARGEST_PATTERN or (fields := fields_under(self.cast_to)) is None:
             return
-        if not template.begin(PyUnicode_AsUTF8String(event.data)):
+        if not template.begin(event.encoded()):
             return
         template.name, template.nodes = event.event, []
         template.root = plan(parse(template.frame, None), chunk, fields)

@@ -8,3 +8,6 @@ cdef class SDKEvent:
     cdef readonly str data
     cdef readonly str id
     cdef readonly object retry
+    cdef bytes utf8  # `data` as it came, or None.
+
+    cdef bytes encoded(self)

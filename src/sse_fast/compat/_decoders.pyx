@@ -8,7 +8,7 @@ from cpython.object cimport PyObject_GenericSetAttr
 from cpython.pyport cimport PY_SSIZE_T_MAX
 from cpython.unicode cimport PyUnicode_AsUTF8String, PyUnicode_DecodeUTF8
 
-from sse_fast._framing.lines cimport is_ascii
+from sse_fast._framing.lines cimport is_ascii, starts
 from sse_fast._framing.sse cimport SSEDecoder
 from sse_fast._json cimport parse
 
@@ -102,8 +102,11 @@ cdef class Httpx2Decoder(HttpxSSEDecoder):
 cdef class SDKEvent:
     """What the SDKs' streams read of their own `ServerSentEvent`."""
 
+    cdef bytes encoded(self):
+        return PyUnicode_AsUTF8String(self.data) if self.utf8 is None else self.utf8
+
     def json(self):
-        return parse(PyUnicode_AsUTF8String(self.data), None)
+        return parse(self.encoded(), None)
 
     def __repr__(self):
         return f"ServerSentEvent(event={self.event}, data={self.data}, id={self.id}, retry={self.retry})"
@@ -113,10 +116,17 @@ cdef class SDKDecoder(HttpxSSEDecoder):
     """The SDKs raise for invalid UTF-8, and have None for an absent name or id."""
 
     cdef bint has_id
+    cdef bytes utf8
 
     cdef int on_line(self, const char* line, Py_ssize_t size) except -1:
         if not is_ascii(line, size):
-            PyUnicode_DecodeUTF8(line, size, NULL)
+            text = PyUnicode_DecodeUTF8(line, size, NULL)
+            if self.first_data is None and starts(line, size, b"data: ", 6):
+                # Converting is the main cost of such a line, so both its forms are kept.
+                self.first_data, self.utf8 = text[6:], line[6:size]
+                return 0
+        if size and self.utf8 is not None:
+            self.utf8 = None  # This line may add to the data.
         self.has_id |= self.next_id is not None
         return SSEDecoder.on_line(self, line, size)
 
@@ -124,6 +134,8 @@ cdef class SDKDecoder(HttpxSSEDecoder):
         cdef SDKEvent event = SDKEvent.__new__(SDKEvent)
         event.data = data
         event.retry = self.next_retry
+        if self.utf8 is not None:
+            event.utf8, self.utf8 = self.utf8, None
         if self.name_size:
             event.event = self.name
         if self.has_id:
