@@ -61,7 +61,7 @@ cdef class ChatDecoder(LineDecoder):
                 self.epoch = self.reader.epoch
                 del self.shapes[:]
                 self.hopeful = False
-            if self.reader.plain and not self.reader.ended:
+            if self.reader.plain:
                 self.learn(frame)
         elif line[0] == b":" or (size > 7 and starts(line, size, b"event: ", 7) and b" " < line[7] != b"e"):
             return 0  # To an idle reader, a comment is nothing, and so is a name that cannot be `error`.

@@ -30,6 +30,7 @@ cdef class Dialect:
     cdef list elements(self, object value)
     cdef str string(self, object value)
     cdef object number(self, object value)
+    cdef object dollars(self, object value)
     cdef dict counts(self, object value)
     cdef bint substantial(self, object value) except -1
     cdef str json_text(self, object value)
@@ -48,9 +49,6 @@ cdef class Dialect:
     cdef call(self, Lane lane, Call call, object id, object name, object arguments)
     cdef extra(self, Lane lane, str kind, object value)
     cdef extra_once(self, Lane lane, str kind, object value)
-
-    @cython.locals(letter=Py_UCS4)
-    cdef bint has_surrogate(self, str text) except -1
     cdef str mend(self, tuple channel, str text)
     cdef flush(self)
 

@@ -17,6 +17,7 @@ from typing import Any
 from sse_fast._chat.events import Done, ExtraDelta, StopReason, ToolCallDelta, Usage
 from sse_fast._chat.state import Call, Lane, Sink
 from sse_fast._errors import MalformedStreamError
+from sse_fast._surrogates import has_surrogate, join_pairs
 
 MAX_CHOICES = 1024
 MAX_CALLS = 16384  # Tool calls, content blocks and output items, over all choices.
@@ -80,6 +81,9 @@ class Dialect:
             return int(value)
         return value if type(value) is int else 0
 
+    def dollars(self, value: object) -> Any:
+        return value if type(value) is float else self.number(value) or 0.0
+
     def counts(self, value: object) -> dict[str, Any] | None:
         for member in self.members(value).values():
             if member is not None:
@@ -141,7 +145,7 @@ class Dialect:
         text = self.string(value)
         if text is None:
             return
-        if self.halves or self.has_surrogate(text):
+        if self.halves or has_surrogate(text):
             text = self.mend((kind, lane.index), text)
         if text:
             self.events.append(kind(text, lane.index))
@@ -161,7 +165,7 @@ class Dialect:
             text = self.json_text(arguments) if arguments else ""
         else:
             text = self.string(arguments) or ""
-        if text and (self.halves or self.has_surrogate(text)):
+        if text and (self.halves or has_surrogate(text)):
             text = self.mend((ToolCallDelta, lane.index, call.number), text)
         if text:
             self.pour(call, text)
@@ -181,13 +185,6 @@ class Dialect:
             self.unsettled = True
             self.extra(lane, kind, value)
 
-    def has_surrogate(self, text: str) -> bool:
-        if not text.isascii():
-            for letter in text:
-                if 0xD800 <= ord(letter) <= 0xDFFF:
-                    return True
-        return False
-
     def mend(self, channel: tuple[Any, ...], text: str) -> str:
         """Joins surrogate pairs, also across the fragments of one channel. A lone half becomes U+FFFD."""
         self.unsettled = True
@@ -195,7 +192,7 @@ class Dialect:
         if 0xD800 <= ord(text[-1]) <= 0xDBFF:
             self.halves[channel] = text[-1]
             text = text[:-1]
-        return text.encode("utf-16-le", "surrogatepass").decode("utf-16-le", "replace")
+        return join_pairs(text)
 
     def flush(self) -> None:
         """Gives what is still held back, as the stream ends."""

@@ -10,6 +10,8 @@ from cpython.dict cimport PyDict_Copy
 from cpython.object cimport PyObject
 from cpython.set cimport PySet_New
 
+from sse_fast._surrogates cimport has_surrogate
+
 from functools import lru_cache
 from inspect import getattr_static
 from types import GetSetDescriptorType, MemberDescriptorType
@@ -31,12 +33,7 @@ cdef inline bint is_scalar(object value) noexcept:
 
 cdef inline bint encodable(object value) except -1:
     """pydantic refuses a lone surrogate, which sends the SDK down another path."""
-    cdef Py_UCS4 letter
-    if type(value) is str and not (<str>value).isascii():
-        for letter in <str>value:
-            if 0xD800 <= <unsigned int>letter <= 0xDFFF:
-                return False
-    return True
+    return type(value) is not str or not has_surrogate(<str>value)
 
 
 cdef inline int put(object descriptor, object model, object value) except -1:

@@ -10,6 +10,7 @@ from sse_fast._chat.roles import FIXED, FRAGMENT, IGNORED, OTHERS
 from sse_fast._chat.state import Call, Counter, Lane, Sink
 from sse_fast._errors import too_large
 from sse_fast._json import parse_or_text
+from sse_fast._surrogates import join_pairs
 
 if TYPE_CHECKING:
     from sse_fast._chat.response import Choice
@@ -179,8 +180,7 @@ class Anthropic(Dialect):
                     self.call(lane, block.call, None, None, block.start.get("input"))
             else:
                 if block.fragments:
-                    text = "".join(block.fragments).encode("utf-16-le", "surrogatepass").decode("utf-16-le", "replace")
-                    block.start["input"] = parse_or_text(text.encode())
+                    block.start["input"] = parse_or_text(join_pairs("".join(block.fragments)).encode())
                 self.extra(lane, block.start["type"], block.start)
         if incomplete:
             withdrawn = {"block": self.last_type if block is None else block.start["type"]}

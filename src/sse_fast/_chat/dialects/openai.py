@@ -244,7 +244,7 @@ class OpenAI(Dialect):
             self.number(usage.get("cache_creation_input_tokens")) or self.number(details.get("cache_write_tokens")),
             self.number(self.members(usage.get("completion_tokens_details")).get("reasoning_tokens"))
             or self.number(usage.get("reasoning_tokens")),
-            cost if type(cost) is float else self.number(cost) or 0.0,
+            self.dollars(cost),
             usage,
         )
 

@@ -239,7 +239,6 @@ class Responses(Dialect):
         prompt = self.number(usage.get("input_tokens"))
         completion = self.number(usage.get("output_tokens"))
         details = self.members(usage.get("input_tokens_details"))
-        cost = usage.get("cost")
         return Usage(
             prompt,
             completion,
@@ -247,7 +246,7 @@ class Responses(Dialect):
             self.number(details.get("cached_tokens")),
             self.number(details.get("cache_write_tokens")),
             self.number(self.members(usage.get("output_tokens_details")).get("reasoning_tokens")),
-            cost if type(cost) is float else self.number(cost) or 0.0,
+            self.dollars(usage.get("cost")),
             usage,
         )
 

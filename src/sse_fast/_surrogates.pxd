@@ -1,0 +1,1 @@
+cpdef bint has_surrogate(str text) except -1

@@ -1,0 +1,15 @@
+"""Halves of UTF-16 pairs, which JSON's escapes can put in a str and UTF-8 cannot hold."""
+
+
+cpdef bint has_surrogate(str text) except -1:
+    cdef Py_UCS4 letter
+    if not text.isascii():
+        for letter in text:
+            if 0xD800 <= <unsigned int>letter <= 0xDFFF:
+                return True
+    return False
+
+
+def join_pairs(str text):
+    """Each pair becomes its character, and a lone half U+FFFD."""
+    return text.encode("utf-16-le", "surrogatepass").decode("utf-16-le", "replace")
