@@ -1,0 +1,1 @@
+"""OpenAI chat completions, as OpenAI and the servers that imitate it send them."""
