@@ -19,6 +19,7 @@ from sse_fast._errors import (
     MalformedStreamError,
     ProviderError,
     StreamError,
+    StreamTimeoutError,
     TransportError,
     TruncatedStreamError,
 )
@@ -46,6 +47,7 @@ __all__ = [
     "ServerSentEvent",
     "StopReason",
     "StreamError",
+    "StreamTimeoutError",
     "TextDelta",
     "ToolCall",
     "ToolCallDelta",

@@ -2,8 +2,11 @@
 
 from __future__ import annotations
 
+import re
 import reprlib
 from typing import TYPE_CHECKING, Any
+
+from sse_fast._reports import Report, delay_in, may_pass, request_id_in
 
 if TYPE_CHECKING:
     from sse_fast._chat.events import Done
@@ -12,16 +15,10 @@ if TYPE_CHECKING:
 
 SAMPLE_SIZE = 200
 
-_PASSING_STATUSES = {408, 409, 429}
-_PASSING_CODES = {
-    "api_error",
-    "overloaded_error",
-    "rate_limit_error",
-    "rate_limit_exceeded",
-    "server_error",
-    "server_is_overloaded",
-    "service_unavailable",
-    "timeout_error",
+_FOREIGN_CONTENT = {
+    rb"\A\x1f\x8b": "compressed with gzip, and must be unpacked first",
+    rb"\A(\xff\xfe|\xfe\xff|\0?([\t-~]\0){4})": "UTF-16 text, and must be converted to UTF-8 first",
+    rb"(?m)^HTTP/[\d.]+ [3-5]\d\d\b": "a saved HTTP error",
 }
 
 
@@ -34,22 +31,41 @@ class StreamError(Exception):
 
 
 class ProviderError(StreamError):
-    """The provider reported a failure, in the stream or by HTTP status."""
+    """The provider reported a failure, in the stream or by HTTP status.
 
-    def __init__(self, message: str, status: int | None = None, code: str | None = None, body: Any = None) -> None:
+    `retry_after` is the number of seconds that it asked for, and `request_id` is its name for the request.
+    """
+
+    retry_after: float | None = None
+    request_id: str | None = None
+    _should_retry: bool | None = None  # The server's own verdict.
+
+    def __init__(
+        self,
+        message: str,
+        status: int | None = None,
+        code: str | None = None,
+        body: Any = None,
+        *,
+        retryable: bool | None = None,
+        retry_after: float | None = None,
+        request_id: str | None = None,
+    ) -> None:
         super().__init__(message)
         self.message = message
         self.status = status
         self.code = code
         self.body = body
+        self.retry_after = retry_after
+        self.request_id = request_id
+        self._should_retry = retryable
 
     @property
     def retryable(self) -> bool:
         """Whether the same request may succeed later."""
-        if self.code == "insufficient_quota":  # OpenAI sends this as a 429.
-            return False
-        status = self.status or 0
-        return status in _PASSING_STATUSES or 500 <= status < 600 or self.code in _PASSING_CODES
+        if self._should_retry is not None:
+            return self._should_retry
+        return may_pass(self.status or 0, [str(self.code), *Report(self.body).codes()])
 
     def __str__(self) -> str:
         labels = ", ".join(str(label) for label in (self.status, self.code) if label)
@@ -68,6 +84,10 @@ class TruncatedStreamError(TransportError):
         self.pending = pending
 
 
+class StreamTimeoutError(TransportError, TimeoutError):
+    """No event came within `first_event_timeout` or `idle_timeout`."""
+
+
 class MalformedStreamError(StreamError):
     """The server sent something that cannot be read as this kind of stream."""
 
@@ -84,25 +104,39 @@ def malformed(problem: str, raw: bytes) -> MalformedStreamError:
     return MalformedStreamError(f"{problem}: {raw[:SAMPLE_SIZE]!r}{'...' if len(raw) > SAMPLE_SIZE else ''}")
 
 
+def foreign_content(head: bytes) -> str | None:
+    """What the input is, in words that follow "it is", where its first bytes show that it is no event stream."""
+    return next((cause for mark, cause in _FOREIGN_CONTENT.items() if re.search(mark, head)), None)
+
+
+def not_a_stream(problem: str, head: bytes) -> MalformedStreamError:
+    """`malformed` for a whole input, with the cause where its first bytes show one."""
+    cause = foreign_content(head)
+    return malformed(f"{problem}: it is {cause}" if cause else problem, head)
+
+
 def provider_error(body: Any, status: int | None = None) -> ProviderError:
     """Reads a provider's report, which is parsed JSON or text. An HTTP `status` overrides the body's."""
-    report = body[0] if isinstance(body, list) and body else body  # Gemini wraps it in an array.
-    if not isinstance(report, dict):
-        report = {"message": report}
-    error = report.get("error")
-    if isinstance(error, dict):
-        report = error
-    texts = (error, report.get("message"), report.get("detail"))
-    labels = [report.get(key) for key in ("code", "status_code", "status", "type")]
-    status = status or next(filter(None, map(_number, labels)), None)
-    code = next((x for x in labels if isinstance(x, str) and x not in ("", "error") and not _number(x)), None)
-    message = next((text for text in texts if text and isinstance(text, str)), None)
-    if message is None:
-        message = f"the provider reported an error: {reprlib.repr(body)}" if body else "the provider reported an error"
-    return ProviderError(message, status, code, body)
+    report = Report(body)
+    numbers = report.numbers()
+    status = status or next(iter(numbers), None)
+    codes = report.codes() + [str(number) for number in numbers if number != status and not 200 <= number < 600]
+    message = report.message() or "the provider reported an error" + (f": {reprlib.repr(body)}" if body else "")
+    return ProviderError(
+        message,
+        status,
+        next(iter(codes), None),
+        body,
+        retryable=report.retryable(),
+        retry_after=report.retry_after(),
+        request_id=report.request_id(),
+    )
 
 
-def _number(label: object) -> int | None:
-    if isinstance(label, str) and len(label) == 3 and label.isdecimal():  # Azure quotes its statuses.
-        return int(label)
-    return label if type(label) is int else None
+def add_headers(error: ProviderError, headers: Any) -> None:
+    """Tells `error` what the headers of its response say. They override its body."""
+    found = {name.lower(): value for name, value in headers.items()}
+    delay = delay_in(found)
+    error.retry_after = error.retry_after if delay is None else delay
+    error.request_id = request_id_in(found) or error.request_id
+    error._should_retry = {"true": True, "false": False}.get(found.get("x-should-retry", ""), error._should_retry)

@@ -66,8 +66,9 @@ def _report(error: Exception, describe: Callable[[Exception], str] | None) -> di
     name = type(error).__name__
     message = str(error) if isinstance(error, NoJSONFormError) else f"the stream failed on the server with {name}"
     report: dict[str, Any] = {"message": describe(error) if describe else message, "code": name, "status": None}
-    if isinstance(error, ProviderError):  # These two say whether to retry.
-        report.update(code=error.code or name, status=error.status)
+    if isinstance(error, ProviderError):
+        report.update(code=error.code or name, status=error.status, retry_after=error.retry_after)
+    report["retryable"] = isinstance(error, ProviderError) and error.retryable
     return report
 
 
