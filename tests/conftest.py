@@ -3,6 +3,7 @@ import inspect
 
 import pytest
 from hypothesis import HealthCheck, settings
+from support.clients import async_client, get  # noqa: F401
 from support.server import Server
 
 import sse_fast

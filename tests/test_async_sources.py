@@ -2,7 +2,6 @@
 
 import asyncio
 import threading
-from contextlib import AsyncExitStack, asynccontextmanager
 
 import pytest
 from support.frames import END, text
@@ -21,36 +20,11 @@ from sse_fast import (
 )
 
 
-@pytest.fixture(params=["httpx", "httpx2", "aiohttp", "openai"])
-def client(request):
-    """An async context manager for a function that opens a streaming request."""
-    module = pytest.importorskip(request.param)
-
-    @asynccontextmanager
-    async def connect():
-        async with AsyncExitStack() as stack:
-            if request.param == "aiohttp":
-                yield (await stack.enter_async_context(module.ClientSession())).get
-            elif request.param == "openai":
-                sdk = await stack.enter_async_context(module.AsyncOpenAI(api_key="unused"))
-                yield lambda url: stack.enter_async_context(
-                    sdk.with_options(base_url=url).with_streaming_response.chat.completions.create(
-                        model="m", messages=[], stream=True
-                    )
-                )
-            else:
-                http = await stack.enter_async_context(module.AsyncClient(timeout=60))
-                yield lambda url: http.send(http.build_request("GET", url), stream=True)
-
-    connect.is_sdk = request.param == "openai"
-    return connect
-
-
 @pytest.mark.parametrize("gzip", [False, True])
 @pytest.mark.parametrize("chunked", [False, True])
-async def test_each_event_comes_as_it_is_sent(server, client, chunked, gzip):
+async def test_each_event_comes_as_it_is_sent(server, async_client, chunked, gzip):
     seen = threading.Event()
-    async with client() as get:
+    async with async_client() as get:
         events = aiter_chat(await get(server.reply([text("p"), seen, text("q") + END], chunked=chunked, gzip=gzip).url))
         assert await asyncio.wait_for(anext(events), 10) == TextDelta("p")
         seen.set()
@@ -58,9 +32,9 @@ async def test_each_event_comes_as_it_is_sent(server, client, chunked, gzip):
 
 
 @pytest.mark.parametrize("stop_at_done", [False, True])
-async def test_the_connection_is_used_again(server, client, stop_at_done, monkeypatch):
+async def test_the_connection_is_used_again(server, async_client, stop_at_done, monkeypatch):
     monkeypatch.setattr("sse_fast._sources.http.DRAIN_SECONDS", 10)
-    async with client() as get:
+    async with async_client() as get:
         for _ in range(3):
             done = threading.Event()
             async with aiter_chat(await get(server.reply([text("p") + END, done, b": bye\n\n"]).url)) as events:
@@ -73,17 +47,17 @@ async def test_the_connection_is_used_again(server, client, stop_at_done, monkey
 
 
 @pytest.mark.parametrize("after", [lambda: (), lambda: dripping(b": hb\n\n")], ids=["silent", "keep-alives"])
-async def test_done_does_not_wait_for_the_server(server, client, after):
+async def test_done_does_not_wait_for_the_server(server, async_client, after):
     reply = server.reply(lambda _: (part for parts in ([text("p") + END], after()) for part in parts), ending="hang")
-    async with client() as get:
+    async with async_client() as get:
         assert (await acollect(aiter_chat(await get(reply.url)))).text == "p"
         assert await reply.aclient_left()
 
 
 @pytest.mark.parametrize("ending", ["reset", "cut"])
-async def test_a_broken_connection(server, client, ending):
+async def test_a_broken_connection(server, async_client, ending):
     seen = threading.Event()
-    async with client() as get:
+    async with async_client() as get:
         events = aiter_chat(await get(server.reply([text("p"), seen], ending=ending).url))
         assert await anext(events) == TextDelta("p")
         seen.set()
@@ -92,8 +66,8 @@ async def test_a_broken_connection(server, client, ending):
     assert caught.value.__cause__ is not None
 
 
-async def test_a_slow_reader_gets_what_came_before_a_break(server, client):
-    async with client() as get:
+async def test_a_slow_reader_gets_what_came_before_a_break(server, async_client):
+    async with async_client() as get:
         response = await get(server.reply([text("p"), text("q")], ending="cut").url)
         await asyncio.sleep(0.1)
         with pytest.raises(TransportError) as caught:
@@ -101,19 +75,19 @@ async def test_a_slow_reader_gets_what_came_before_a_break(server, client):
     assert caught.value.partial.text == "pq"
 
 
-async def test_statuses_and_content_types(server, client):
-    async with client() as get:
+async def test_statuses_and_content_types(server, async_client):
+    async with async_client() as get:
         with pytest.raises(MalformedStreamError, match="text/html"):
             await anext(aiter_sse(await get(server.reply(b"<html>", content_type="text/html").url)))
-        if not client.is_sdk:
+        if not async_client.is_sdk:
             with pytest.raises(ProviderError, match=r"slow down \(429\)"):
                 await anext(aiter_chat(await get(server.reply(b"slow down", status=429).url)))
 
 
 @pytest.mark.parametrize("how", ["break", "aclose", "unread", "fault", "cancel"])
-async def test_leaving_closes_the_response(server, client, how):
+async def test_leaving_closes_the_response(server, async_client, how):
     reply = server.reply(text("p") + b"data: {broken\n\n" * (how == "fault"), ending="hang")
-    async with client() as get:
+    async with async_client() as get:
         response = await get(reply.url)
         events = aiter_chat(response)
         if how != "unread":

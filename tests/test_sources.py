@@ -4,41 +4,12 @@ import io
 import os
 import threading
 import urllib.request
-from contextlib import ExitStack
 
 import pytest
 from support.frames import END, USAGE, frame, text
 from support.server import dripping
 
 from sse_fast import Done, MalformedStreamError, ProviderError, TextDelta, TransportError, collect, iter_chat, iter_sse
-
-
-@pytest.fixture(params=["httpx", "httpx2", "requests", "urllib3", "openai", "anthropic"])
-def get(request):
-    """Opens a streaming request, always on one connection pool."""
-    module = pytest.importorskip(request.param)
-    with ExitStack() as stack:
-        if request.param == "requests":
-            session = stack.enter_context(module.Session())
-            yield lambda url: session.get(url, stream=True)
-        elif request.param == "urllib3":
-            pool = stack.enter_context(module.PoolManager(retries=False))
-            yield lambda url: pool.request("GET", url, preload_content=False)
-        elif request.param.startswith("httpx"):
-            client = stack.enter_context(module.Client(timeout=60))
-            yield lambda url: client.send(client.build_request("GET", url), stream=True)
-        else:
-            sdk = stack.enter_context(
-                (module.OpenAI if request.param == "openai" else module.Anthropic)(api_key="unused")
-            )
-
-            def call(url):
-                client = sdk.with_options(base_url=url).with_streaming_response
-                resource = client.chat.completions if request.param == "openai" else client.messages
-                return stack.enter_context(resource.create(model="m", messages=[], max_tokens=1, stream=True))
-
-            call.is_sdk = True
-            yield call
 
 
 @pytest.mark.parametrize("gzip", [False, True])

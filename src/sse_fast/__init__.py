@@ -26,6 +26,7 @@ from sse_fast._errors import (
 from sse_fast._framing.encode import encode_event
 from sse_fast._framing.sse import ServerSentEvent, SSEDecoder
 from sse_fast._sources.iterators import AsyncEventIterator, EventIterator, aiter_chat, aiter_sse, iter_chat, iter_sse
+from sse_fast._sources.reconnecting import afollow, follow
 from sse_fast.compat._install import install, uninstall
 
 __all__ = [
@@ -55,10 +56,12 @@ __all__ = [
     "TruncatedStreamError",
     "Usage",
     "acollect",
+    "afollow",
     "aiter_chat",
     "aiter_sse",
     "collect",
     "encode_event",
+    "follow",
     "install",
     "iter_chat",
     "iter_sse",

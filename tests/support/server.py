@@ -12,6 +12,7 @@ from dataclasses import dataclass, field
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
 PATIENCE = 30
+EMPTY_DEFLATE_BLOCK = b"\0\0\0\xff\xff"
 
 
 @dataclass
@@ -22,6 +23,8 @@ class Reply:
     chunked: bool = True
     gzip: bool = False
     ending: str = "end"  # or "hang", "reset", "cut"
+    extra_headers: dict = field(default_factory=dict)
+    then: "Reply | None" = None  # Answers the next request to this URL.
     url: str = ""
     requests: list = field(default_factory=list)
     headers: list = field(default_factory=list)
@@ -50,6 +53,8 @@ class Handler(BaseHTTPRequestHandler):
         request = json.loads(self.rfile.read(int(self.headers.get("content-length", 0))) or "null")
         reply.requests.append(request)
         reply.headers.append(self.headers)
+        for _ in reply.requests[1:]:
+            reply = reply.then or reply
         try:
             self.play(reply, reply.parts(request) if callable(reply.parts) else reply.parts)
         except OSError:
@@ -62,11 +67,16 @@ class Handler(BaseHTTPRequestHandler):
         self.send_response(reply.status)
         if reply.content_type:
             self.send_header("content-type", reply.content_type)
+        for header in reply.extra_headers.items():
+            self.send_header(*header)
         if reply.gzip:
             self.send_header("content-encoding", "gzip")
         self.send_header(*(("transfer-encoding", "chunked") if reply.chunked else ("connection", "close")))
         self.end_headers()
         packer = zlib.compressobj(wbits=31)
+
+        def pack(data):
+            return packer.compress(data) + packer.flush(zlib.Z_SYNC_FLUSH) if data else EMPTY_DEFLATE_BLOCK
 
         def send(data):
             if data:
@@ -76,7 +86,7 @@ class Handler(BaseHTTPRequestHandler):
             if isinstance(part, threading.Event):
                 part.wait(PATIENCE)
             else:
-                send(packer.compress(part) + packer.flush(zlib.Z_SYNC_FLUSH) if reply.gzip else part)
+                send(pack(part) if reply.gzip else part)
         self.close_connection |= reply.ending != "end"
         if reply.ending == "end":
             send(packer.flush() if reply.gzip else b"")
@@ -95,6 +105,11 @@ class Server(ThreadingHTTPServer):
         super().__init__(("127.0.0.1", 0), Handler)
         self.replies = []
         self.connections = []
+        self.tls = None  # An SSLContext for the connections that follow.
+
+    def get_request(self):
+        connection, address = super().get_request()
+        return self.tls.wrap_socket(connection, server_side=True) if self.tls else connection, address
 
     def server_bind(self):
         self.socket.bind(self.server_address)  # The base class also looks up the host's name.
@@ -106,6 +121,13 @@ class Server(ThreadingHTTPServer):
         reply = Reply(parts, url=f"http://127.0.0.1:{self.socket.getsockname()[1]}/{len(self.replies)}", **options)
         self.replies.append(reply)
         return reply
+
+    def replies_in_turn(self, *scripts):
+        """One URL that plays each script, a dict of `Reply`'s fields, for one request. The last one repeats."""
+        then = None
+        for script in reversed(scripts):
+            then = self.reply(**script, then=then)
+        return then
 
     def __enter__(self):
         threading.Thread(target=self.serve_forever, args=(0.002,), daemon=True).start()
@@ -119,8 +141,9 @@ class Server(ThreadingHTTPServer):
         self.server_close()
 
 
-def dripping(part, pause=0.01):
-    """Sends `part` again and again, for longer than any test needs."""
+def dripping(part, pause=0.01, after=()):
+    """Sends the parts in `after`, and then `part` again and again, for longer than any test needs."""
+    yield from after
     for _ in range(int(PATIENCE / pause)):
         yield part
         time.sleep(pause)

@@ -12,12 +12,14 @@ from cpython.ref cimport Py_DECREF, Py_INCREF
 from sse_fast._chat.decoder cimport ChatDecoder
 from sse_fast._framing.lines cimport LineDecoder
 from sse_fast._framing.sse cimport SSEDecoder
+from sse_fast._sources.deadlines cimport AsyncDeadline, Deadline
 
-from types import AsyncGeneratorType, CoroutineType, GenericAlias
+from types import AsyncGeneratorType, CoroutineType, GeneratorType, GenericAlias
 
 from sse_fast._errors import StreamError, TransportError, TruncatedStreamError
 from sse_fast._sources.adapters import open_async_source, open_source
-from sse_fast._sources.http import AsyncResponse
+from sse_fast._sources.async_http import AsyncResponse
+from sse_fast._sources.http import Exchange
 
 cdef extern from "Python.h":
     ctypedef enum PySendResult:
@@ -34,7 +36,9 @@ cdef extern from "Python.h":
     PySendResult PyIter_Send(object iterator, object value, PyObject** result) except PYGEN_ERROR
 
 cdef str INTERRUPTED = "an earlier read was interrupted, which ended the stream"
+cdef str CLOSED = "the iterator was closed while it was being read"
 cdef object END = object()
+cdef object Generator = GeneratorType
 cdef object AsyncGenerator = AsyncGeneratorType
 cdef object Coroutine = CoroutineType
 
@@ -48,7 +52,10 @@ cdef class Pump:
     cdef LineDecoder decoder
     cdef object source  # None once it is closed, or where there is nothing to close.
     cdef object chunks  # None once nothing more will be read.
+    cdef object releaser  # Closing it closes an async response.
+    cdef Deadline deadline  # None without timeouts.
     cdef bint busy
+    cdef bint closed_in_read  # By another thread or task. However that read ends, it is not the stream's own end.
     cdef bint bare  # Errors from the source pass as they are.
 
     def __init__(self):
@@ -60,11 +67,33 @@ cdef class Pump:
 
     @property
     def last_event_id(self):
+        """Of SSE events: the id to send as `Last-Event-ID`. An event that was cut off does not move it."""
         return self.decoder.last_event_id
 
     @property
     def retry(self):
+        """Of SSE events: the milliseconds that the server last asked for between connections, or None."""
         return self.decoder.retry
+
+    @property
+    def usage(self):
+        """Of chat events: the usage reported so far. It is there after a fault or a close too."""
+        return self.decoder.usage
+
+    @property
+    def id(self):
+        """Of chat events: the response's id, or None until it has come."""
+        return self.decoder.id
+
+    @property
+    def model(self):
+        """Of chat events: the model's name, or None until it has come."""
+        return self.decoder.model
+
+    @property
+    def dialect(self):
+        """Of chat events: the provider's format, or None until it is known."""
+        return self.decoder.dialect
 
     @cython.final
     cdef inline int enter(self) except -1:
@@ -93,7 +122,18 @@ cdef class Pump:
         return self.chunks is not None and not self.decoder.complete and self.decoder.fault is None
 
     @cython.final
+    cdef int keep_time(self, bint first_read) except -1:
+        """Comes before each read. The reads for one event share one deadline."""
+        if first_read:
+            self.deadline.start()
+        elif self.wants_more() and self.deadline.left() <= 0:
+            self.source_raised(self.deadline.error())
+        return 0
+
+    @cython.final
     cdef inline int give(self, object chunk) except -1:
+        if self.closed_in_read:
+            return self.give_last(chunk)
         if type(chunk) is bytes:
             return self.decoder.push(chunk, True)
         if chunk is END:
@@ -105,10 +145,21 @@ cdef class Pump:
             self.decoder.fail(misuse)
         return 0
 
+    cdef int give_last(self, object chunk) except -1:
+        """The bytes of a read that outlived the close still count."""
+        if type(chunk) is bytes:
+            self.decoder.push(chunk, False)
+        return self.source_raised(TruncatedStreamError(CLOSED)) if self.wants_more() else 0
+
     cdef int source_raised(self, object error) except -1:
         if isinstance(error, Exception) and not isinstance(error, StreamError) and not self.bare:
-            # Not its repr, which for aiohttp's errors holds the request's headers.
-            cause, error = error, TransportError(f"reading the stream failed: {type(error).__name__}: {error}")
+            cause = error
+            if self.closed_in_read:
+                error = TruncatedStreamError(CLOSED)
+            elif self.deadline is not None and self.deadline.left() <= 0:
+                error = self.deadline.error()
+            else:  # Not its repr, which for aiohttp's errors holds the request's headers.
+                error = TransportError(f"reading the stream failed: {type(cause).__name__}: {cause}")
             error.__cause__ = cause
         self.chunks = None
         return self.decoder.fail(error)
@@ -117,18 +168,32 @@ cdef class Pump:
         """Closes the source. For an async one, this gives the awaitable that does so."""
         with cython.critical_section(self):
             source, self.source = self.source, None
+        if self.deadline is not None and not self.closed_in_read:
+            self.deadline.cancel()
+        if source is None:
+            return None
+        if type(source) is Generator:
+            return None if source.gi_running else source.close()
         if type(source) is AsyncGenerator:
             return None if source.ag_running else source.aclose()
-        if source is not None:
-            return source.close(self.decoder.complete and not self.decoder.finished)
+        if self.decoder.fault is not None and isinstance(source, Exchange):
+            self.decoder.fault = source.explain(self.decoder.fault)
+        whole = self.decoder.complete and not self.decoder.finished
+        if self.releaser is None:
+            return source.close(whole)
+        source.whole = whole
+        return self.releaser.aclose()
 
-    cdef int abandon(self) except -1:
-        """Drops what has not been delivered. A read in progress elsewhere ends when the source is closed under it."""
+    cdef bint abandon(self) except -1:
+        """Drops what has not been delivered. During a read it marks that read as failed instead, and gives False."""
         with cython.critical_section(self):
-            if self.decoder is not None and not self.busy:
+            if self.busy:
+                self.closed_in_read = True
+                return False
+            if self.decoder is not None:
                 self.chunks = self.decoder.fault = None
                 self.decoder.discard()
-        return 0
+        return True
 
     cdef int raise_fault(self) except -1:
         self.chunks = None
@@ -152,9 +217,13 @@ cdef class EventIterator(Pump):
         return self
 
     def __next__(self):
+        cdef bint first_read = True
         self.enter()
         try:
             while not self.has_event():
+                if self.deadline is not None:
+                    self.keep_time(first_read)
+                    first_read = False
                 if not self.wants_more():
                     self.let_go()
                     self.raise_fault()
@@ -172,8 +241,14 @@ cdef class EventIterator(Pump):
         raise StopIteration
 
     def close(self):
-        self.abandon()
-        self.let_go()
+        """Closes the source. A read that another thread is waiting in ends with `TruncatedStreamError`."""
+        if self.abandon():
+            self.let_go()
+            return
+        with cython.critical_section(self):
+            source = self.source
+        if isinstance(source, Exchange):
+            source.interrupt()  # The reader then closes it.
 
     def __enter__(self):
         return self
@@ -203,6 +278,7 @@ cdef class AsyncEventIterator(Pump):
             self.decoder.complete = True
 
     async def aclose(self):
+        """Closes the source. A read that another task is waiting in ends with `TruncatedStreamError`."""
         self.abandon()
         closing = self.let_go()
         if closing is not None:
@@ -225,6 +301,7 @@ cdef class NextEvent:
     cdef bint closing
     cdef bint entered
     cdef bint suspended
+    cdef bint has_read
 
     cdef inline object advance(self, object value, object error):
         """The event, `END` or, if it sets `suspended`, what the source yielded."""
@@ -250,32 +327,45 @@ cdef class NextEvent:
             if self.waiting is None:
                 if pump.has_event():
                     return pump.decoder.take()
+                if pump.deadline is not None:
+                    pump.keep_time(not self.has_read)
+                    self.has_read = True
                 self.closing = not pump.wants_more()
                 if self.closing:
                     if (closing := pump.let_go()) is None:
                         pump.raise_fault()
                         return END
                     self.wait_for(closing)
+            failure = None
             try:
                 if self.waiting is None:
-                    self.wait_for(next_of(pump.chunks))
+                    reading = next_of(pump.chunks)
+                    self.wait_for(reading if pump.deadline is None else (<AsyncDeadline>pump.deadline).watch(reading))
                 result = self.resume(value, error)
             except StopAsyncIteration:
                 result = END
             except BaseException as raised:
-                self.waiting = None
                 if self.closing:
+                    self.waiting = None
+                    if pump.decoder.fault is not None and not isinstance(pump.decoder.fault, Exception):
+                        pump.decoder.fail(TruncatedStreamError(INTERRUPTED))  # This cancellation stands for that one.
                     raise
-                pump.source_raised(raised)
-                value = error = None
-                continue
+                result, failure = None, raised
             if self.suspended:
+                if pump.deadline is not None and not self.closing:
+                    (<AsyncDeadline>pump.deadline).suspended(result)
                 return result
             self.waiting = None
             if value is not None or error is not None:
                 value = error = None
-            if not self.closing:
+            if self.closing:
+                continue
+            if pump.deadline is not None:
+                failure = (<AsyncDeadline>pump.deadline).settle(failure)
+            if failure is None:
                 pump.give(result)
+            else:
+                pump.source_raised(failure)
 
     cdef inline int wait_for(self, object awaitable) except -1:
         direct = PyIter_Check(awaitable) or type(awaitable) is Coroutine
@@ -322,6 +412,8 @@ cdef class NextEvent:
         cdef Pump pump = self.pump
         waiting, self.waiting, self.pump = self.waiting, None, None
         if pump is not None and self.entered:
+            if pump.deadline is not None:
+                (<AsyncDeadline>pump.deadline).settle(None)
             pump.source_raised(TruncatedStreamError(INTERRUPTED))
             pump.leave()
             if hasattr(waiting, "close"):
@@ -355,26 +447,35 @@ cdef PyObject* next_slot(PyObject* step) noexcept:
 (<SlotsOfType*><PyTypeObject*>NextEvent).tp_iternext = next_slot
 
 
-cdef EventIterator pull(object source, LineDecoder decoder, bint events_only):
+cdef EventIterator pull(source, LineDecoder decoder, bint events_only, first_event_timeout, idle_timeout):
     cdef EventIterator pump = EventIterator.__new__(EventIterator)
     pump.decoder = decoder
+    if first_event_timeout is not None or idle_timeout is not None:
+        pump.deadline = Deadline(first_event_timeout, idle_timeout)
     if type(source) is list or type(source) is tuple:
         pump.chunks = iter(source)
+    elif type(source) is bytes:
+        pump.chunks = iter((source,))
+    elif type(source) is Generator:
+        pump.source = pump.chunks = source
     else:
-        pump.source = open_source(source, events_only)
-        pump.chunks = pump.source.chunks
+        pump.source = source = open_source(source)
+        pump.chunks = source.open(events_only, pump.deadline) if isinstance(source, Exchange) else source.chunks
     return pump
 
 
-cdef AsyncEventIterator pull_async(object source, LineDecoder decoder, bint events_only):
+cdef AsyncEventIterator pull_async(source, LineDecoder decoder, bint events_only, first_event_timeout, idle_timeout):
     cdef AsyncEventIterator pump = AsyncEventIterator.__new__(AsyncEventIterator)
     pump.decoder = decoder
+    if first_event_timeout is not None or idle_timeout is not None:
+        pump.deadline = AsyncDeadline(first_event_timeout, idle_timeout)
     if type(source) is not AsyncGenerator:
-        source = open_async_source(source, events_only)
+        source = open_async_source(source)
     if type(source) is AsyncGenerator:
         pump.source = pump.chunks = source
     elif isinstance(source, AsyncResponse):
-        pump.source, pump.chunks = source, source.chunks
+        pump.chunks = source.open(events_only)
+        pump.source, pump.releaser = source, source.releaser()
     else:
         pump.chunks = source
     return pump
@@ -393,21 +494,45 @@ def aread(LineDecoder decoder not None, chunks):
     return pump
 
 
-def iter_sse(source, **options):
-    """The `ServerSentEvent`s of an iterable of bytes, a binary file or a response. Options are `SSEDecoder`'s."""
-    return pull(source, SSEDecoder(**options), True)
+def iter_sse(
+    source, *, last_event_id="", max_event_size=67108864, loads=None,
+    first_event_timeout=None, idle_timeout=None,
+):
+    """The `ServerSentEvent`s of a response, an iterable of bytes or a binary file, read as they are asked for.
+
+    `first_event_timeout` and `idle_timeout` are the seconds to wait for the first event and for each other one,
+    before `StreamTimeoutError`. The other options are `SSEDecoder`'s.
+    """
+    decoder = SSEDecoder(max_event_size, last_event_id, loads)
+    return pull(source, decoder, True, first_event_timeout, idle_timeout)
 
 
-def iter_chat(source, **options):
-    """The chat events of an iterable of bytes, a binary file or a response. Options are `ChatDecoder`'s."""
-    return pull(source, ChatDecoder(**options), False)
+def iter_chat(
+    source, *, dialect=None, lenient=False, max_event_size=67108864, loads=None,
+    first_event_timeout=None, idle_timeout=None,
+):
+    """The chat events of a response, an iterable of bytes or a binary file, read as they are asked for.
+
+    `first_event_timeout` and `idle_timeout` are the seconds to wait for the first event and for each other one,
+    before `StreamTimeoutError`. The other options are `ChatDecoder`'s.
+    """
+    decoder = ChatDecoder(dialect, lenient, max_event_size, loads)
+    return pull(source, decoder, False, first_event_timeout, idle_timeout)
 
 
-def aiter_sse(source, **options):
-    """`iter_sse` for async sources."""
-    return pull_async(source, SSEDecoder(**options), True)
+def aiter_sse(
+    source, *, last_event_id="", max_event_size=67108864, loads=None,
+    first_event_timeout=None, idle_timeout=None,
+):
+    """`iter_sse` for async sources, on asyncio or trio."""
+    decoder = SSEDecoder(max_event_size, last_event_id, loads)
+    return pull_async(source, decoder, True, first_event_timeout, idle_timeout)
 
 
-def aiter_chat(source, **options):
-    """`iter_chat` for async sources."""
-    return pull_async(source, ChatDecoder(**options), False)
+def aiter_chat(
+    source, *, dialect=None, lenient=False, max_event_size=67108864, loads=None,
+    first_event_timeout=None, idle_timeout=None,
+):
+    """`iter_chat` for async sources, on asyncio or trio."""
+    decoder = ChatDecoder(dialect, lenient, max_event_size, loads)
+    return pull_async(source, decoder, False, first_event_timeout, idle_timeout)

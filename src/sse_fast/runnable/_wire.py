@@ -5,9 +5,10 @@ import logging
 from collections.abc import AsyncGenerator, AsyncIterable, Callable
 from typing import Any
 
-from sse_fast import ProviderError, TransportError, TruncatedStreamError, aiter_sse, encode_event
+from sse_fast import ProviderError, StreamTimeoutError, TransportError, TruncatedStreamError, aiter_sse, encode_event
 from sse_fast._errors import malformed, provider_error
 from sse_fast._json import parse_or_text
+from sse_fast._sources.kinds import AsyncSource
 from sse_fast.runnable._chunks import (
     Chunk,
     Final,
@@ -72,10 +73,26 @@ def _report(error: Exception, describe: Callable[[Exception], str] | None) -> di
     return report
 
 
-async def from_sse(source: object, **options: Any) -> AsyncGenerator[Chunk[Any], None]:
-    """The chunks that `to_sse` wrote, from anything that `aiter_sse` reads. `options` are `SSEDecoder`'s."""
+async def from_sse(
+    source: AsyncSource,
+    *,
+    last_event_id: str = "",
+    max_event_size: int = 64 << 20,
+    loads: Callable[[bytes], Any] | None = None,
+    first_event_timeout: float | None = None,
+    idle_timeout: float | None = None,
+) -> AsyncGenerator[Chunk[Any], None]:
+    """The chunks that `to_sse` wrote. The source and the options are `aiter_sse`'s."""
+    events = aiter_sse(
+        source,
+        last_event_id=last_event_id,
+        max_event_size=max_event_size,
+        loads=loads,
+        first_event_timeout=first_event_timeout,
+        idle_timeout=idle_timeout,
+    )
     try:
-        async with aiter_sse(source, **options) as events:
+        async with events:
             async for event in events:
                 if event.event == "end":
                     events._expect_end()
@@ -91,7 +108,7 @@ async def from_sse(source: object, **options: Any) -> AsyncGenerator[Chunk[Any],
                     raise malformed("the server sent an event that is no chunk", event.data.encode()) from error
                 yield chunk
     except TransportError as error:
-        if isinstance(error, TruncatedStreamError):
+        if isinstance(error, TruncatedStreamError | StreamTimeoutError):
             raise
         raise TruncatedStreamError(f"the connection was cut: {error}") from error.__cause__
     raise TruncatedStreamError("the input ended before the stream's end event")
