@@ -1,3 +1,4 @@
+import gzip
 import json
 import os
 import signal
@@ -6,6 +7,8 @@ import sys
 
 import pytest
 from support.frames import DONE, END, USAGE, delta, finish, frame, text, tool
+
+from sse_fast._cli import main
 
 COMMAND = [sys.executable, "-m", "sse_fast"]
 PIPES = dict.fromkeys(("stdin", "stdout", "stderr"), subprocess.PIPE)
@@ -69,6 +72,45 @@ def test_a_fault_prints_what_arrived_and_one_line():
     assert "max_event_size=9" in run(BODY, "--max-event-size", "9")[2]
     code, _, err = run(b"", "no such file")
     assert (code, err.count("\n")) == (1, 1)
+
+
+REPORT = b'{\n  "error": {"message": "slow down"}\n}\n'
+FOREIGN = {
+    "UTF-16": (BODY.decode().encode("utf-16"), "it is UTF-16"),
+    "UTF-16 without a mark": (BODY.decode().encode("utf-16-le"), "it is UTF-16"),
+    "gzip": (gzip.compress(BODY), "it is compressed with gzip"),
+    "stored gzip": (gzip.compress(BODY, 0), "it is compressed with gzip"),
+    "curl -i": (b"HTTP/1.1 100 Continue\r\n\r\nHTTP/2 429 \r\nvia: x\r\n\r\n" + REPORT, "status 429: slow down"),
+    "curl -i of text": (b"HTTP/1.1 502 Bad Gateway\r\n\r\nno upstream", "HTTP error with status 502: no upstream"),
+    "an error's body": (REPORT, "ProviderError: slow down"),
+    "HTML": (b"<h1>Bad gateway</h1>", "<h1>Bad gateway"),
+}
+
+
+@pytest.fixture
+def run_here(tmp_path, capfd):
+    """`run`, without the time that a new process takes."""
+
+    def run_on_a_file(body, *options):
+        (tmp_path / "saved").write_bytes(body)
+        code = main([str(tmp_path / "saved"), *options])
+        sys.stderr.flush()
+        return code, *capfd.readouterr()
+
+    return run_on_a_file
+
+
+@pytest.mark.parametrize("options", [(), ("--events",), ("--raw",), ("--json",), ("--lenient",)], ids=str)
+@pytest.mark.parametrize(("body", "cause"), FOREIGN.values(), ids=FOREIGN)
+def test_what_is_no_stream_is_named(run_here, body, cause, options):
+    code, out, err = run_here(body, *options)
+    assert (code, err.count("\n")) == (1, 1) and cause in err and "llo" not in out
+
+
+def test_saved_headers_and_streams_without_events_are_no_fault(run_here):
+    assert run_here(b"HTTP/1.1 307 Moved\r\n\r\nHTTP/1.1 200 OK\r\n\r\n" + text("p") + END)[:2] == (0, "p\n")
+    for quiet in (b"", b"\xef\xbb\xbf: hb\r\n\r\nretry: 5\n\n"):
+        assert run_here(quiet, "--raw") == (0, "", "")
 
 
 @posix

@@ -181,6 +181,70 @@ async def test_our_own_model_in_a_node():
     assert (len(chunks), chunks[0], chunks[-1]) == (3, Message(TextDelta("p")), Value({"seen": ["p"]}))
 
 
+@pytest.mark.parametrize("mode", ["values", "messages", "debug", "events"])
+async def test_a_paused_graph_does_not_look_finished(mode):
+    from langgraph.types import interrupt
+
+    async def late(state):
+        await asyncio.sleep(0.02)
+        return {"seen": ["late"]}
+
+    graph = from_langgraph(graph_of(a=lambda _: interrupt("a?"), b=lambda _: interrupt("b?"), late=late))
+    chunks, error = await drain(from_sse(to_sse(graph.stream({"seen": []}, mode))))
+    last = [chunk.value for chunk in chunks if isinstance(chunk, Value)][-1]
+    assert (error, last["seen"]) == (None, ["late"])
+    assert sorted(pause["value"] for pause in last["__interrupt__"]) == ["a?", "b?"]
+
+
+@pytest.mark.parametrize("limit", [24, 25])
+async def test_the_recursion_limit_holds_in_messages_mode(limit):
+    from langgraph.errors import GraphRecursionError
+
+    rounds = []
+
+    async def again(state):
+        rounds.append(state)
+        assert len(rounds) <= limit
+
+    graph = from_langgraph(graph_of(again=again, loop="again"), {"recursion_limit": limit})
+    assert await drain(graph.stream({"seen": []}, "messages")) == ([], GraphRecursionError)
+
+
+async def answer_of(graph):
+    *tokens, _ = (await drain(from_langgraph(graph).stream({"seen": []}, "messages")))[0]
+    return collect(token.delta for token in tokens)
+
+
+async def test_two_calls_at_one_index(server):
+    body = delta(role="assistant") + tool(0, "a", "f", '{"k"') + tool(0, "b", None, '{"n"') + tool(0, None, "g", ":2}")
+    body += tool(0, "a", "f", ":1}") + END
+    response = await answer_of(graph_of(ask=langchain_node(server.reply(body).url, "async")))
+    assert response.tool_calls == [ToolCall("a", "f", '{"k":1}'), ToolCall("b", "g", '{"n":2}')]
+
+
+@pytest.mark.parametrize("tier", ["default", "flex", "priority"])
+async def test_usage_details_in_every_service_tier(server, tier):
+    usage = {
+        **USAGE,
+        "prompt_tokens_details": {"cached_tokens": 2},
+        "completion_tokens_details": {"reasoning_tokens": 1},
+    }
+    body = (
+        delta(role="assistant", content="p") + finish() + frame({"choices": [], "usage": usage, "service_tier": tier})
+    )
+    response = await answer_of(graph_of(ask=langchain_node(server.reply(body + DONE).url, "async")))
+    assert (response.usage.cache_read_tokens, response.usage.reasoning_tokens) == (2, 1)
+
+
+async def test_a_graph_inside_a_node_gives_each_token_once(server):
+    inner = graph_of(ask=langchain_node(server.reply(delta(role="assistant", content="p") + END).url, "async"))
+
+    async def outer(state):
+        return await from_langgraph(inner).invoke(state)
+
+    assert (await answer_of(graph_of(outer=outer))).text == "p"
+
+
 def test_a_graph_that_is_not_compiled():
     with pytest.raises(TypeError, match="compile"):
         from_langgraph(graphs.StateGraph(State))

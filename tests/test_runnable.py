@@ -9,7 +9,16 @@ import pytest
 from support.frames import END, text
 from support.modes import MODES, drain, leave_when
 
-from sse_fast import ChatResponse, Choice, ProviderError, TextDelta, TruncatedStreamError, collect, iter_chat
+from sse_fast import (
+    ChatResponse,
+    Choice,
+    ProviderError,
+    StreamTimeoutError,
+    TextDelta,
+    TruncatedStreamError,
+    collect,
+    iter_chat,
+)
 from sse_fast.runnable import (
     ChatModel,
     Final,
@@ -17,6 +26,7 @@ from sse_fast.runnable import (
     Message,
     NodeEnd,
     NodeStart,
+    Pipeline,
     Runnable,
     Started,
     StreamMode,
@@ -198,3 +208,40 @@ def test_chunks_are_immutable_and_have_an_output():
     assert [chunk.output for chunk in chunks] == [1, 2, *[None] * 6]
     with pytest.raises(dataclasses.FrozenInstanceError):
         chunks[0].value = 2
+
+
+async def test_a_model_takes_whatever_replay_takes():
+    gemini = [{"candidates": [{"content": {"parts": [{"text": "p"}]}, "finishReason": "STOP"}]}]
+    for body in ('{"choices":[{"message":{"content":"p"},"finish_reason":"stop"}]}', gemini):
+        assert (await ChatModel(lambda given: given).invoke(body)).text == "p"
+
+
+@MODES
+async def test_no_mode_skips_the_invoke_of_a_subclass(mode):
+    class Shouting(ChatModel):
+        async def invoke(self, input, ctx=None):
+            return (await super().invoke(input, ctx)).text.upper()
+
+    class Doubling(Pipeline):
+        async def invoke(self, input, ctx=None):
+            return await super().invoke(input, ctx) * 2
+
+    model = Shouting(lambda _: BODY)
+    assert await drain(model.stream(None, mode)) == (alone("Shouting", "PQ", TOKENS)[mode], None)
+    for step, output in [(repr | model, "PQ"), (Doubling(model), "PQPQ"), (Doubling(model) | str.lower, "pqpq")]:
+        chunks, _ = await drain(step.stream(None, mode))
+        assert [chunk.output for chunk in chunks if chunk.output][-1] == output
+
+
+async def test_a_models_deadlines_include_its_request(server):
+    with pytest.raises(StreamTimeoutError, match=r"first_event_timeout=0\.02 "):
+        await ChatModel(lambda _: asyncio.Event().wait(), first_event_timeout=0.02).invoke(None)
+    with pytest.raises(StreamTimeoutError, match=r"idle_timeout=0\.02 "):
+        await ChatModel(lambda _: asyncio.StreamReader(), idle_timeout=0.02).invoke(None)
+    reply = server.reply(text("p"), ending="hang")
+    async with pytest.importorskip("aiohttp").ClientSession() as session:
+        with pytest.raises(StreamTimeoutError, match="idle_timeout") as caught:
+            await ChatModel(session.get, first_event_timeout=60, idle_timeout=0.02).invoke(reply.url)
+        assert caught.value.partial.text == "p" and await reply.aclient_left()
+    with pytest.raises(ValueError, match="idle_timeout"):
+        ChatModel(repr, idle_timeout=0)

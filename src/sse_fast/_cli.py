@@ -8,17 +8,22 @@ import re
 import stat
 import sys
 from collections.abc import Iterable, Iterator
-from contextlib import nullcontext
-from typing import Any
+from contextlib import nullcontext, suppress
+from typing import Any, BinaryIO, Self
 
 import sse_fast
-from sse_fast import ChatEvent, ChatResponse, StreamError
+from sse_fast import ChatEvent, ChatResponse, MalformedStreamError, StreamError, TransportError
 from sse_fast._chat.dialects import DIALECTS
 from sse_fast._chat.plain import fields_of
+from sse_fast._errors import foreign_content, not_a_stream, provider_error
+from sse_fast._json import parse_or_text
 from sse_fast._sources.adapters import Source
 
 _CONTROL = re.compile(r"[\x00-\x08\x0b\x0c\x0e-\x1f\x7f-\x9f]|\r(?!\n)")
 _CONTROL_OR_LINE_END = re.compile(r"[\x00-\x1f\x7f-\x9f\u2028\u2029]")
+_NO_FIELD = re.compile(rb"(?m)^(?!(\xef\xbb\xbf)?(:|(data|event|id|retry)\b|\s*$))")
+_NO_STREAM = "the input is not an event stream"
+_HEAD_SIZE = 64 * 1024
 _JSON = json.JSONEncoder(ensure_ascii=False, check_circular=False, default=fields_of)
 
 
@@ -29,8 +34,11 @@ def main(argv: list[str] | None = None) -> int:
             stream.reconfigure(encoding="utf-8", errors="backslashreplace", newline="", write_through=False)
     try:
         try:
-            with nullcontext(sys.stdin.buffer) if options.file == "-" else open(options.file, "rb") as file:
-                _run(_flushing(Source(file).chunks), options)
+            with (
+                nullcontext(sys.stdin.buffer) if options.file == "-" else open(options.file, "rb") as file,
+                _Input(file) as given,
+            ):
+                _run(given, options)
         finally:
             sys.stdout.flush()
     except KeyboardInterrupt:
@@ -68,18 +76,46 @@ def size(text: str) -> int:
     return int(text)
 
 
-def _flushing(chunks: Iterable[bytes]) -> Iterator[bytes]:
-    """Output is shown before each wait for input, which is live without a write for each token."""
-    for chunk in chunks:
-        yield chunk
-        sys.stderr.flush()
-        sys.stdout.flush()
+class _Input:
+    """The chunks of a file. It keeps the first of them, to name the cause if they turn out to be no event stream."""
+
+    def __init__(self, file: BinaryIO) -> None:
+        self._chunks = Source(file).chunks
+        self.head = b""
+
+    def __iter__(self) -> Iterator[bytes]:
+        for chunk in self._chunks:
+            if not self.head and not chunk.startswith(b"HTTP/") and foreign_content(chunk):
+                raise not_a_stream(_NO_STREAM, chunk[:16])  # Parts of it could pass for events.
+            self.head += chunk[: _HEAD_SIZE - len(self.head)]
+            yield chunk
+            # Output is shown before each wait for input, which is live without a write for each token.
+            sys.stderr.flush()
+            sys.stdout.flush()
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, kind: object, error: BaseException | None, traceback: object) -> None:
+        if (error is None or isinstance(error, StreamError)) and (cause := foreign_content(self.head)):
+            body = re.split(rb"\r?\n\r?\n(?!HTTP/)", self.head, maxsplit=1)[1:] if self.head[:5] == b"HTTP/" else []
+            said = "".join(f": {provider_error(parse_or_text(text))}" for text in body if text.strip())
+            raise MalformedStreamError(f"{_NO_STREAM}: it is {cause}{said}")
 
 
-def _run(chunks: Iterator[bytes], options: argparse.Namespace) -> None:
+def _print_raw(given: _Input, max_event_size: int) -> None:
+    event = None
+    for event in sse_fast.iter_sse(given, max_event_size=max_event_size):
+        _print_json(fields_of(event))
+    if event is None and _NO_FIELD.search(given.head):
+        with suppress(MalformedStreamError, TransportError):
+            sse_fast.collect(sse_fast.iter_chat(given.head))  # It raises the error that a provider's body reports.
+        raise not_a_stream(_NO_STREAM, given.head)
+
+
+def _run(chunks: _Input, options: argparse.Namespace) -> None:
     if options.raw:
-        for raw in sse_fast.iter_sse(chunks, max_event_size=options.max_event_size):
-            _print_json(fields_of(raw))
+        _print_raw(chunks, options.max_event_size)
         return
     events = sse_fast.iter_chat(
         chunks, dialect=options.dialect, lenient=options.lenient, max_event_size=options.max_event_size

@@ -15,12 +15,6 @@ if TYPE_CHECKING:
 
 SAMPLE_SIZE = 200
 
-_FOREIGN_CONTENT = {
-    rb"\A\x1f\x8b": "compressed with gzip, and must be unpacked first",
-    rb"\A(\xff\xfe|\xfe\xff|\0?([\t-~]\0){4})": "UTF-16 text, and must be converted to UTF-8 first",
-    rb"(?m)^HTTP/[\d.]+ [3-5]\d\d\b": "a saved HTTP error",
-}
-
 
 class StreamError(Exception):
     """The stream failed. `collect` sets `partial` to the response so far."""
@@ -106,7 +100,15 @@ def malformed(problem: str, raw: bytes) -> MalformedStreamError:
 
 def foreign_content(head: bytes) -> str | None:
     """What the input is, in words that follow "it is", where its first bytes show that it is no event stream."""
-    return next((cause for mark, cause in _FOREIGN_CONTENT.items() if re.search(mark, head)), None)
+    if head.startswith(b"\x1f\x8b"):
+        return "compressed with gzip, and must be unpacked first"
+    if re.match(rb"\xff\xfe|\xfe\xff|\0?([\t-~]\0){4}", head):
+        return "UTF-16 text, and must be converted to UTF-8 first"
+    # Before the response's own status line there may be a proxy's, or a redirect's.
+    statuses = re.findall(rb"(?m)^HTTP/[\d.]+ (\d{3})\b", head) if head.startswith(b"HTTP/") else ()
+    if statuses and int(statuses[-1]) >= 300:
+        return f"a saved HTTP error with status {int(statuses[-1])}"
+    return None
 
 
 def not_a_stream(problem: str, head: bytes) -> MalformedStreamError:

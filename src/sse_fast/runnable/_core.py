@@ -42,8 +42,14 @@ class Runnable(ABC, Generic[Input, Output]):
 
     def stream(self, input: Input, mode: StreamMode | str, ctx: Any = None) -> AsyncGenerator[Chunk[Output], None]:
         """Runs as far as the reader asks. Closing the generator cancels the step in progress."""
-        chunks: Chunks = getattr(self, f"_{StreamMode(mode)}_mode")(input, ctx)
+        name = f"_{StreamMode(mode)}_mode"
+        owner = next(base for base in type(self).__mro__ if name in vars(base))
+        # A class's own way to stream does what its `invoke` does, and so would skip one that overrides it.
+        chunks: Chunks = getattr(owner if self._invokes_as(owner) else Runnable, name)(self, input, ctx)
         return chunks
+
+    def _invokes_as(self, base: Any) -> bool:
+        return getattr(self.invoke, "__func__", None) is base.invoke
 
     def __or__(self, step: Runnable[Output, Other] | Callable[..., Awaitable[Other] | Other]) -> Pipeline[Input, Other]:
         return Pipeline(self, step)
@@ -111,7 +117,7 @@ class Pipeline(Runnable[Input, Output]):
     def __init__(self, first: Runnable[Any, Any] | Callable[..., Any], *rest: Runnable[Any, Any] | Callable[..., Any]):
         steps: list[Runnable[Any, Any]] = []
         for step in (first, *rest):
-            if isinstance(step, Pipeline):
+            if isinstance(step, Pipeline) and step._invokes_as(Pipeline):
                 steps += step.steps
             else:
                 steps.append(step if isinstance(step, Runnable) else _Function(step))

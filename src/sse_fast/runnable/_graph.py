@@ -9,6 +9,8 @@ from sse_fast.runnable._chunks import Final, NodeEnd, NodeStart, Update, Value
 from sse_fast.runnable._core import Chunks, Runnable
 from sse_fast.runnable._relay import current_relay
 
+_INTERRUPT = "__interrupt__"
+
 
 def from_langgraph(graph: Any, config: dict[str, Any] | None = None) -> Runnable[Any, Any]:
     """`config` goes to each run of the graph, and `ctx` becomes its runtime context."""
@@ -23,10 +25,20 @@ class _Graph(Runnable[Any, Any]):
         self._config = config
         self.name = graph.name
 
-    def _run(self, input: Any, ctx: Any, config: Any, *modes: str) -> aclosing[AsyncGenerator[Any, None]]:
-        # With the output's keys, values are what `ainvoke` gives, without the graph's private state.
-        keys = None if "updates" in modes else self._graph.output_channels
-        return aclosing(self._graph.astream(input, config, context=ctx, stream_mode=list(modes), output_keys=keys))
+    def _stream(self, input: Any, ctx: Any, config: Any, modes: list[str], keys: Any = None) -> aclosing[Any]:
+        return aclosing(self._graph.astream(input, config, context=ctx, stream_mode=modes, output_keys=keys))
+
+    async def _with_values(self, input: Any, ctx: Any, config: Any, other_mode: str) -> AsyncGenerator[Any, None]:
+        """The parts of `values` and of another mode. A value is what `ainvoke` would give if the run ended there."""
+        interrupts: list[Any] = []
+        # The output's keys leave out the graph's private state.
+        async with self._stream(input, ctx, config, ["values", other_mode], self._graph.output_channels) as parts:
+            async for mode, part in parts:
+                if mode == "values":  # LangGraph reports an interrupt in one value, and not in those that follow.
+                    state = part if isinstance(part, dict) else {}
+                    interrupts = [*interrupts, *state.get(_INTERRUPT, ())]
+                    part = {**state, _INTERRUPT: interrupts} if interrupts else part
+                yield mode, part
 
     async def invoke(self, input: Any, ctx: Any = None) -> Any:
         relay = current_relay.get()
@@ -36,7 +48,7 @@ class _Graph(Runnable[Any, Any]):
 
         # LangGraph's own `messages` mode makes the models stream, but its queue has no bound. Callbacks can wait.
         output = None
-        async with self._run(input, ctx, watched(self._config, relay), "values", "messages") as parts:
+        async with aclosing(self._with_values(input, ctx, watched(self._config, relay), "messages")) as parts:
             async for mode, part in parts:
                 if mode == "values":
                     output = part
@@ -44,7 +56,7 @@ class _Graph(Runnable[Any, Any]):
 
     async def _values_mode(self, input: Any, ctx: Any) -> Chunks:
         started = False  # LangGraph also reports the state before any step.
-        async with self._run(input, ctx, self._config, "values", "tasks") as parts:
+        async with aclosing(self._with_values(input, ctx, self._config, "tasks")) as parts:
             async for mode, part in parts:
                 if mode == "tasks":
                     started = True
@@ -52,7 +64,7 @@ class _Graph(Runnable[Any, Any]):
                     yield Value(part)
 
     async def _updates_mode(self, input: Any, ctx: Any) -> Chunks:
-        async with self._run(input, ctx, self._config, "updates") as parts:
+        async with self._stream(input, ctx, self._config, ["updates"]) as parts:
             async for _, part in parts:
                 for node, update in part.items():
                     if node != "__metadata__":
@@ -62,7 +74,7 @@ class _Graph(Runnable[Any, Any]):
         output = None
         steps = count(1)
         running: dict[str, int] = {}
-        async with self._run(input, ctx, self._config, "values", "tasks") as parts:
+        async with aclosing(self._with_values(input, ctx, self._config, "tasks")) as parts:
             async for mode, part in parts:
                 if mode == "values":
                     output = part
