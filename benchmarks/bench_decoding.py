@@ -7,7 +7,7 @@ import peers
 import pytest
 import pyximport
 
-from sse_fast import ChatDecoder, reference
+from sse_fast import reference
 
 pyximport.install()
 READS = pytest.mark.parametrize("read", ["frame", "1400 B", "16 KiB", "byte"])
@@ -72,18 +72,3 @@ def test_chat(request, label, name, source, read, reader):
     run = readers[reader]
     assert ["".join(run(chunks)) for chunks in streams] == [stream.said for stream in source.streams]
     label("chat", f"{name}, by {read}", reader, source.frames)(lambda: [len(run(chunks)) for chunks in streams])
-
-
-@pytest.mark.parametrize("column", ["sse-fast", "fast path off"])
-def test_what_the_fast_path_costs(label, name, source, column):
-    if source.dialect is None:
-        pytest.skip("no chat stream")
-    _, streams = reads_of(source, "frame")
-
-    def run(chunks):
-        decoder = ChatDecoder()
-        decoder._slow = column != "sse-fast"
-        return peers.fed(decoder, chunks)
-
-    assert [inputs.fragments(run(chunks)) for chunks in streams] == [stream.said for stream in source.streams]
-    label("fast path", name, column, source.frames)(lambda: [len(run(chunks)) for chunks in streams])

@@ -75,9 +75,7 @@ def test_endless_input_is_refused_at_the_limit(make, chunk):
 )
 def test_memory_is_flat(iterate, chunk):
     with memory() as used:
-        for _ in iterate(
-            chain(repeat(chunk, 1_000_000 if chunk == text("w") else 50_000), [DONE]), max_event_size=1000
-        ):
+        for _ in iterate(chain(repeat(chunk, 1_000_000 if chunk == text("w") else 50_000), [END]), max_event_size=1000):
             pass
     assert used.peak < 30_000
 

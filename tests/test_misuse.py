@@ -177,7 +177,9 @@ def test_decoders_on_different_threads_are_independent():
 
 def test_the_extensions_are_what_is_loaded():
     names = ["_framing.lines", "_framing.sse", "_chat.decoder", "_chat.reader", "_chat.dialect", "_sources.iterators"]
-    names += [f"_chat.dialects.{module.name}" for module in pkgutil.iter_modules(sse_fast._chat.dialects.__path__)]
+    names += [
+        f"_chat.dialects.{module.name}.reading" for module in pkgutil.iter_modules(sse_fast._chat.dialects.__path__)
+    ]
     for name in names:
         assert importlib.import_module(f"sse_fast.{name}").__file__.endswith(tuple(EXTENSION_SUFFIXES))
 

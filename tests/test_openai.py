@@ -2,7 +2,7 @@ import pytest
 from support.decoding import read
 from support.frames import DONE, END, delta, finish, frame, text, tool
 
-from sse_fast import ExtraDelta, ToolCall, ToolCallDelta, Usage, iter_chat
+from sse_fast import ExtraDelta, ToolCallDelta, Usage, iter_chat
 
 
 def test_a_call_gives_its_id_and_name_once():
@@ -25,7 +25,7 @@ def test_a_call_gives_its_id_and_name_once():
         ),
         (tool(None, None, "f", '{"k":"}') + tool(None, None, "f", '"}'), [(None, "f", '{"k":"}"}')]),
         (tool(None, None, "f") + tool(None, None, "g", "{}"), [(None, "f", ""), (None, "g", "{}")]),
-        (tool(0, "a", "f", "{}") + tool(1, "a", "f", "[]"), [("a", "f", "{}"), ("a", "f", "[]")]),
+        (tool(0, "a", "f", "{}") + tool(1, "a", "f", "[]"), [("a", "f", "{}"), (None, "f", "[]")]),
         (tool(0, args="{") + tool(0, "a", "f", "}"), [("a", "f", "{}")]),
         (tool(10**18, "a", "f", "{}") + tool(10**30, "b", "g"), [("a", "f", "{}"), ("b", "g", "")]),
         (
@@ -36,11 +36,14 @@ def test_a_call_gives_its_id_and_name_once():
     ids=range(8),
 )
 def test_which_call_a_fragment_belongs_to(body, expected):
-    assert read(body + END).tool_calls == [ToolCall(*call) for call in expected]
+    calls = read(body + END).tool_calls
+    assert [(call.name, call.arguments) for call in calls] == [call[1:] for call in expected]
+    assert all(call.id == id or (id is None and call.id) for call, (id, *_) in zip(calls, expected, strict=True))
+    assert len({call.id for call in calls}) == len(calls)
 
 
 def test_empty_objects_are_whole_arguments():
-    assert read(tool(None, None, "f", {}) * 2 + END).tool_calls == [ToolCall(None, "f", "{}")] * 2
+    assert [call.arguments for call in read(tool(None, None, "f", {}) * 2 + END).tool_calls] == ["{}"] * 2
 
 
 def test_a_member_of_the_wrong_type_costs_nothing_else():

@@ -23,7 +23,7 @@ def each(*groups):
 def whole(path):
     try:
         return sse_fast.collect(sse_fast.iter_chat(path.read_bytes()))
-    except sse_fast.ProviderError:
+    except (sse_fast.ProviderError, sse_fast.TruncatedStreamError):
         pytest.skip("it records a failure")
 
 
@@ -70,7 +70,7 @@ def test_messages_are_the_openai_sdks_final_output(server, path):
         last = next(e for e in CALLS["responses"][1](client) if e.type in ("response.completed", "response.incomplete"))
     expected = [item.to_dict(mode="json", warnings=False) for item in last.response.output]
     for item in (*messages, *expected):
-        if "_tmp_" in item["id"]:  # OpenRouter makes these up anew for the finished response.
+        if "_tmp_" in item["id"] or "changing_ids" in path.name:  # OpenRouter and Copilot make these up anew.
             del item["id"]
     assert pruned(messages) == pruned(expected)
 

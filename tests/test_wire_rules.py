@@ -4,7 +4,7 @@ import json
 
 import pytest
 from support.decoding import read
-from support.frames import DONE, END, PART, SAY, START, STOP, USAGE, WRITE, finish, frame, text, typed
+from support.frames import DONE, END, PART, SAY, START, STOP, USAGE, WRITE, candidate, finish, frame, text, typed
 
 import sse_fast
 from sse_fast import Done, MalformedStreamError, ProviderError, TextDelta, TruncatedStreamError
@@ -46,7 +46,7 @@ def test_a_whole_line_and_the_end_marker_count_at_once(decoders):
         ("openai", text("p") + END),
         ("anthropic", START + SAY + STOP),
         ("responses", WRITE + typed("response.completed")),
-        ("gemini", PART + DONE),
+        ("gemini", PART + candidate(finishReason="STOP") + DONE),
     ],
 )
 def test_dialects_are_detected_or_named(dialect, body):
@@ -60,7 +60,7 @@ def test_dialects_are_detected_or_named(dialect, body):
 
 def test_a_wrong_dialect_name(decoders):
     with pytest.raises(ValueError, match="openai, anthropic, responses, gemini"):
-        decoders.ChatDecoder("cohere")
+        decoders.ChatDecoder("opanai")
 
 
 def test_every_proper_prefix_fails_until_the_finish_reason_is_whole():

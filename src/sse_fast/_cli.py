@@ -16,7 +16,7 @@ from sse_fast import ChatEvent, ChatResponse, MalformedStreamError, StreamError,
 from sse_fast._chat.dialects import DIALECTS
 from sse_fast._chat.plain import fields_of
 from sse_fast._errors import foreign_content, not_a_stream, provider_error
-from sse_fast._json import parse_or_text
+from sse_fast._json.parser import parse_or_text
 from sse_fast._sources.adapters import Source
 
 _CONTROL = re.compile(r"[\x00-\x08\x0b\x0c\x0e-\x1f\x7f-\x9f]|\r(?!\n)")

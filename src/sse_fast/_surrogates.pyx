@@ -1,9 +1,12 @@
 """Halves of UTF-16 pairs, which JSON's escapes can put in a str and UTF-8 cannot hold."""
 
+cdef extern from "Python.h":
+    bint PyUnicode_IS_ASCII(object text)
+
 
 cpdef bint has_surrogate(str text) except -1:
     cdef Py_UCS4 letter
-    if not text.isascii():
+    if text is not None and not PyUnicode_IS_ASCII(text):
         for letter in text:
             if 0xD800 <= <unsigned int>letter <= 0xDFFF:
                 return True

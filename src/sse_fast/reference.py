@@ -1,19 +1,31 @@
 """`SSEDecoder` and `ChatDecoder` in plain Python, on the standard `json` module and with no fast path.
 
 They are the oracle of the differential tests: written from the WHATWG specification, to be read and not to be fast.
-The chat decoder shares the wire rules and the dialects with the compiled one.
+The chat decoder runs the source of the framers, the reader and the dialects uncompiled, on parsed frames.
 """
 
 import json
 import re
 from collections.abc import Callable, Iterator
 from contextlib import suppress
-from typing import Any, Generic, TypeVar
+from typing import TYPE_CHECKING, Any, Generic, TypeVar
 
-from sse_fast._chat.reader import PEEK_SIZE, ChatReader
+from sse_fast._chat.events import Usage
 from sse_fast._chat.response import ChatEvent
-from sse_fast._errors import TruncatedStreamError, too_large
+from sse_fast._errors import TruncatedStreamError, malformed, too_large
 from sse_fast._framing.sse import ServerSentEvent, event_with_parser
+from sse_fast._uncompiled import import_uncompiled
+
+if TYPE_CHECKING:
+    from sse_fast._chat import reader
+    from sse_fast._framing import aws_framer, json_framer, line_framer
+    from sse_fast._json import parsed
+else:
+    reader = import_uncompiled("sse_fast._chat.reader")
+    aws_framer = import_uncompiled("sse_fast._framing.aws_framer")
+    json_framer = import_uncompiled("sse_fast._framing.json_framer")
+    line_framer = import_uncompiled("sse_fast._framing.line_framer")
+    parsed = import_uncompiled("sse_fast._json.parsed")
 
 __all__ = ["ChatDecoder", "SSEDecoder"]
 
@@ -61,8 +73,7 @@ class _LineDecoder(Generic[_Event]):
             except Exception as error:
                 self._fault = error
                 self._on_fault(error)
-        events, fault = self._events[:], self._fault
-        self._events.clear()
+        events, fault = self._take_events(), self._fault
         if fault is not None and not events:
             raise fault
 
@@ -72,6 +83,11 @@ class _LineDecoder(Generic[_Event]):
                 raise fault
 
         return deliver()
+
+    def _take_events(self) -> list[_Event]:
+        events = self._events[:]
+        self._events.clear()
+        return events
 
     def _split(self, data: bytes) -> None:
         if not data:
@@ -166,6 +182,18 @@ class SSEDecoder(_LineDecoder[ServerSentEvent]):
             raise TruncatedStreamError("the input ended inside an event", self._event())
 
 
+class _Reader(reader.ChatReader):
+    def frame(self, raw: bytes, bare: bool) -> bool:
+        return self.parse_and_read(raw, bare)
+
+    def read_parsed(self, value: dict[str, Any], raw: bytes, bare: bool) -> None:
+        frame: Any = parsed.ParsedFrame(value, raw)
+        try:
+            self.read(frame, bare)
+        except RecursionError:
+            raise malformed("the server sent JSON that is nested too deeply", raw) from None
+
+
 class ChatDecoder(_LineDecoder[ChatEvent]):
     def __init__(
         self,
@@ -173,25 +201,68 @@ class ChatDecoder(_LineDecoder[ChatEvent]):
         lenient: bool = False,
         max_event_size: int = 64 << 20,
         loads: Callable[[bytes], Any] | None = None,
+        think_tags: bool = False,
     ) -> None:
         super().__init__(max_event_size)
-        self._reader = ChatReader(dialect, lenient, max_event_size, loads or _standard_loads)
+        self._reader = _Reader()
+        self._reader.open(dialect, lenient, max_event_size, loads or _standard_loads, think_tags)
         self._events = self._reader.events
+        self._lines = line_framer.LineFramer(self._reader, max_event_size)
+        self._framer: aws_framer.AWSFramer | json_framer.JSONFramer | None = None
+        self._head: bytes | None = b""  # The first bytes, until they have shown the framing.
+
+    @property
+    def usage(self) -> Usage:
+        return self._reader.usage()
+
+    @property
+    def id(self) -> str | None:
+        return self._reader.stream.id
+
+    @property
+    def model(self) -> str | None:
+        return self._reader.stream.model
+
+    @property
+    def dialect(self) -> str | None:
+        return None if self._reader.dialect is None else self._reader.dialect.NAME
+
+    def _split(self, data: bytes) -> None:
+        if self._head is not None:
+            data, self._head = self._head + data, None
+            if data in (b"", b"["):
+                self._head = data
+                return
+            if data.startswith(b"\0"):
+                self._framer = aws_framer.AWSFramer(self._reader, self._limit)
+            elif re.match(rb"\[[{ \t\r\n]", data):
+                self._framer = json_framer.JSONFramer(self._reader, self._limit)
+        if self._framer is None:
+            super()._split(data)
+        elif not self._complete():
+            self._framer.feed(data)
+
+    def _take_events(self) -> list[ChatEvent]:
+        self._reader.ready_events(self._fault is not None)
+        return super()._take_events()
 
     def _held(self) -> int:
-        return self._reader.held
+        return self._lines.held()
 
     def _complete(self) -> bool:
         return self._reader.ended
 
     def _on_line(self, line: bytes) -> None:
-        self._reader.line(line)
+        self._lines.line(line)
 
     def _on_unfinished_line(self) -> None:
-        self._reader.peek(bytes(self._line[:PEEK_SIZE]))
+        self._lines.peek(bytes(self._line[: line_framer.PEEK_SIZE]))
 
     def _on_end(self, line: bytes) -> None:
-        self._reader.finish(line)
+        if self._framer is None:
+            self._lines.finish(self._head or line)
+        else:
+            self._framer.finish()
 
     def _on_fault(self, error: Exception) -> None:
-        self._reader.blame(error)
+        self._reader.fail(error)

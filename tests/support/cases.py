@@ -1,6 +1,7 @@
 """Small inputs after faults that users of other decoders reported: CASES[group][name] = (body, expected)."""
 
 import json
+from unittest.mock import ANY
 
 from support.frames import DONE, END, PART, SAY, START, STOP, USAGE, WRITE, delta, finish, frame, text, tool, typed
 
@@ -73,7 +74,7 @@ CASES = {
         ),
         "calls without index or id": (
             tool(None, "", "f", "{}") + tool(None, "", "g", "{}") + END,
-            {"calls": [[[None, "f", {}], [None, "g", {}]]], "finish": ["tool_calls"]},
+            {"calls": [[[ANY, "f", {}], [ANY, "g", {}]]], "finish": ["tool_calls"]},
         ),
         "two calls at index 0": (
             tool(0, "a", "f", "{}") + tool(0, "b", "f", "{}") + END,

@@ -4,6 +4,7 @@ cimport cython
 
 from sse_fast._chat.events cimport Done, ExtraDelta, Fragment, ReasoningDelta, RefusalDelta, TextDelta, ToolCallDelta
 
+from sse_fast._chat.corrections import corrected, with_own_ids
 from sse_fast._chat.response import ChatResponse, Choice, ToolCall
 from sse_fast._errors import StreamError, TruncatedStreamError
 
@@ -15,9 +16,13 @@ cdef str joined(list pieces):
     return pieces[0] if pieces else ""
 
 
+cdef dict finish_reasons(Done done):
+    return done.finish_reasons
+
+
 @cython.final
 cdef class CallDraft:
-    cdef str id, name
+    cdef str id, name, namespace
     cdef list arguments
     cdef bint incomplete
 
@@ -27,6 +32,7 @@ cdef class ChoiceDraft:
     cdef Py_ssize_t index
     cdef list text, reasoning, refusal, extras, order
     cdef dict calls
+    cdef dict corrections  # By field and start: the end and the new text. None if there are none.
     cdef str run  # The field being added to, and how much it has gained: the entry that `order` still lacks.
     cdef Py_ssize_t gained
 
@@ -56,22 +62,50 @@ cdef class ChoiceDraft:
         call.arguments.append(delta.arguments)
         return 0
 
+    cdef CallDraft call_in(self, ExtraDelta marker, str name):
+        number = marker.value.get(name) if type(marker.value) is dict else None
+        return self.calls.get(number) if type(number) is int else None
+
     cdef int add_extra(self, ExtraDelta extra) except -1:
+        cdef CallDraft call
+        if extra.kind == "correction" and self.correct(extra):
+            return 0
+        if extra.kind == "incomplete" and (call := self.call_in(extra, "tool_call")) is not None:
+            call.incomplete = True
+        elif extra.kind == "tool_call" and (call := self.call_in(extra, "index")) is not None:
+            if type(namespace := extra.value.get("namespace")) is str:
+                call.namespace = namespace
         self.extras.append(extra)
-        if extra.kind == "incomplete" and type(extra.value) is dict:
-            number = extra.value.get("tool_call")
-            if type(number) is int and number in self.calls:
-                (<CallDraft>self.calls[number]).incomplete = True
         return self.grow("extras", 1)
 
-    cdef object build(self, object finish_reason):
+    cdef bint correct(self, ExtraDelta extra) except -1:
+        cdef CallDraft call = self.call_in(extra, "tool_call")
+        value = extra.value
+        if call is not None:
+            call.name = value.get("name", call.name)
+            if "arguments" in value:
+                call.arguments = [value["arguments"]]
+        elif type(value) is dict and value.keys() == {"field", "start", "end", "text"}:
+            if self.corrections is None:
+                self.corrections = {}
+            self.corrections.setdefault(value["field"], {})[value["start"]] = value["end"], value["text"]
+        else:
+            return False
+        return True
+
+    cdef object build(self, object finish_reason, Done done):
         cdef CallDraft call
-        calls = [ToolCall(call.id, call.name, joined(call.arguments), call.incomplete) for call in self.calls.values()]
+        calls = [
+            ToolCall(call.id, call.name, joined(call.arguments), call.incomplete, call.namespace)
+            for call in self.calls.values()
+        ]
         order = [*self.order, (self.run, self.gained)] if self.gained else []
-        return Choice(
-            joined(self.text), joined(self.reasoning), joined(self.refusal), calls, list(self.extras), finish_reason,
-            self.index, order,
+        choice = Choice(
+            joined(self.text), joined(self.reasoning), joined(self.refusal),
+            with_own_ids(calls, done.id, self.index) if calls and done.dialect == "openai" else calls,
+            list(self.extras), finish_reason, self.index, order,
         )
+        return choice if self.corrections is None else corrected(choice, self.corrections)
 
 
 cdef class ChatAccumulator:
@@ -127,8 +161,9 @@ cdef class ChatAccumulator:
         cdef Done done
         with cython.critical_section(self):
             done = Done() if self.done is None else self.done
-            reasons = done.reasons if self.done is not None or not self.drafts else {}
-            choices = [self.draft(index).build(reasons.get(index)) for index in sorted({*self.drafts, *reasons})]
+            reasons = finish_reasons(done) if self.done is not None or not self.drafts else {}
+            indexes = sorted({*self.drafts, *reasons})
+            choices = [self.draft(index).build(reasons.get(index), done) for index in indexes]
         return ChatResponse(
             done.id, done.model, done.usage, choices, done.raw_finish_reason, done.dialect, done.reasoning_field
         )

@@ -1,22 +1,11 @@
-cimport cython
-
-from sse_fast._chat.reader cimport ChatReader
-from sse_fast._chat.shapes cimport Shape
-from sse_fast._framing.lines cimport Buffer, LineDecoder
-from sse_fast._patterns.pattern cimport Found
-from sse_fast._patterns.scan cimport cursor
+from sse_fast._chat.fast_path cimport FastReader
+from sse_fast._framing.frames cimport FrameDecoder
 
 
-cdef class ChatDecoder(LineDecoder):
-    cdef ChatReader reader
-    cdef list shapes  # Learned from this stream alone; the last one used comes first.
-    cdef Py_ssize_t epoch
-    cdef Py_ssize_t misses  # Plain frames since a shape last matched.
-    cdef Buffer scratch
-    cdef public bint _slow  # Turns the fast path off, so that the benchmarks can show what it costs.
-    cdef readonly Py_ssize_t _matched  # How many frames the fast path answered for.
+cdef class ChatDecoder(FrameDecoder):
+    cdef FastReader reader
+    cdef readonly Py_ssize_t _repeated_lines
 
-    @cython.final
-    cdef bint answer(self, Shape shape, Found* found, cursor start, cursor end) except -1
-    cdef int learn(self, bytes frame) except -1
-    cdef int collect(self) except -1
+    cdef int open(self, object dialect, bint lenient, Py_ssize_t limit, object loads, bint think_tags) except -1
+    cdef FastReader opened(self)
+    cdef int take_events(self, bint has_failed) except -1

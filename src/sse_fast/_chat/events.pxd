@@ -44,20 +44,18 @@ cdef class ToolCallDelta(Record):
 cdef class ExtraDelta(Record):
     cdef readonly str kind
     cdef object parsed
-    cdef bytes unparsed  # Valid JSON, until `value` is first read.
+    cdef bytes unparsed  # Valid JSON, until `value` is first read,
+    cdef object reshape  # and what is then applied to it, or None.
     cdef readonly Py_ssize_t choice
 
 
 @cython.final
 cdef class Usage(Record):
-    cdef readonly object prompt_tokens
-    cdef readonly object completion_tokens
-    cdef readonly object total_tokens
-    cdef readonly object cache_read_tokens
-    cdef readonly object cache_creation_tokens
-    cdef readonly object reasoning_tokens
-    cdef readonly object cost_usd
-    cdef readonly object raw
+    cdef tuple counts  # The fields, in order. Until one is first read they may be missing,
+    cdef object dialect  # and then this class makes them
+    cdef tuple reports  # from these.
+
+    cdef object field(self, int position)
 
 
 @cython.final
@@ -67,10 +65,13 @@ cdef class Done(Record):
     cdef readonly str id
     cdef readonly str model
     cdef readonly str raw_finish_reason
-    cdef dict reasons
+    cdef dict reasons  # None where the only choice is number 0.
     cdef readonly str dialect
     cdef readonly str reasoning_field
 
 
-cdef object with_text(object model, str text)
-cdef ExtraDelta with_json(ExtraDelta model, bytes raw, object loads)
+cpdef Fragment fragment_event(object kind, str text, Py_ssize_t choice)
+cpdef ToolCallDelta call_event(Py_ssize_t index, str id, str name, str arguments, Py_ssize_t choice)
+cpdef ExtraDelta extra_event(str kind, object deferred, Py_ssize_t choice, object reshape)
+cpdef Usage usage_from(object dialect, tuple reports)
+cpdef Done done_event(object reason, Usage usage, str id, str model, str raw, dict reasons, str dialect, str field)

@@ -1,3 +1,4 @@
+from collections.abc import Callable
 from enum import StrEnum
 from typing import Any, final
 
@@ -131,3 +132,18 @@ class Done:
     def dialect(self) -> str | None: ...
     @property
     def reasoning_field(self) -> str | None: ...
+
+def fragment_event(kind: type[Fragment], text: str, choice: int) -> Fragment: ...
+def call_event(index: int, id: str | None, name: str | None, arguments: str, choice: int) -> ToolCallDelta: ...
+def extra_event(kind: str, deferred: object, choice: int, reshape: Callable[[Any], Any] | None) -> ExtraDelta: ...
+def usage_from(dialect: type, reports: tuple[object, ...]) -> Usage: ...
+def done_event(
+    reason: StopReason | str | None,
+    usage: Usage,
+    id: str | None,
+    model: str | None,
+    raw: str | None,
+    reasons: dict[int, StopReason | str | None] | None,
+    dialect: str,
+    field: str | None,
+) -> Done: ...

@@ -2,7 +2,7 @@
 
 cimport cython
 
-from sse_fast._json cimport parse
+from sse_fast._json.parser cimport parse, resolve
 from sse_fast._record cimport equal, show, values
 
 from enum import StrEnum
@@ -109,8 +109,11 @@ cdef class ExtraDelta(Record):
     def value(self):
         with cython.critical_section(self):
             if self.unparsed is not None:
-                self.parsed = parse(self.unparsed, None)
-                self.unparsed = None
+                value = parse(self.unparsed, None)
+                if self.reshape is not None:
+                    value = self.reshape(value)
+                if self.unparsed is not None:  # Another thread may have been quicker.
+                    self.parsed, self.unparsed = value, None
             return self.parsed
 
 
@@ -127,15 +130,52 @@ cdef class Usage(Record):
         self, prompt_tokens=0, completion_tokens=0, total_tokens=0, cache_read_tokens=0, cache_creation_tokens=0,
         reasoning_tokens=0, cost_usd=0.0, raw=None,
     ):
-        unset(self.prompt_tokens)
-        self.prompt_tokens = prompt_tokens
-        self.completion_tokens = completion_tokens
-        self.total_tokens = total_tokens
-        self.cache_read_tokens = cache_read_tokens
-        self.cache_creation_tokens = cache_creation_tokens
-        self.reasoning_tokens = reasoning_tokens
-        self.cost_usd = cost_usd
-        self.raw = raw
+        unset(self.counts or self.reports)
+        self.counts = (
+            prompt_tokens, completion_tokens, total_tokens, cache_read_tokens, cache_creation_tokens, reasoning_tokens,
+            cost_usd, raw,
+        )
+
+    cdef object field(self, int position):
+        with cython.critical_section(self):
+            counts = self.counts
+        if counts is None:
+            counts = (<Usage?>self.dialect.tally([resolve(report) for report in self.reports])).counts
+            with cython.critical_section(self):
+                self.counts = counts
+        return counts[position]
+
+    @property
+    def prompt_tokens(self):
+        return self.field(0)
+
+    @property
+    def completion_tokens(self):
+        return self.field(1)
+
+    @property
+    def total_tokens(self):
+        return self.field(2)
+
+    @property
+    def cache_read_tokens(self):
+        return self.field(3)
+
+    @property
+    def cache_creation_tokens(self):
+        return self.field(4)
+
+    @property
+    def reasoning_tokens(self):
+        return self.field(5)
+
+    @property
+    def cost_usd(self):
+        return self.field(6)
+
+    @property
+    def raw(self):
+        return self.field(7)
 
 
 @cython.final
@@ -156,44 +196,55 @@ cdef class Done(Record):
         self.id = id
         self.model = model
         self.raw_finish_reason = raw_finish_reason
-        self.reasons = dict(finish_reasons) if finish_reasons else {0: finish_reason}
+        self.reasons = dict(finish_reasons) if finish_reasons else None
         self.dialect = dialect
         self.reasoning_field = reasoning_field
 
     @property
     def finish_reasons(self):
         """Every choice's finish reason, by its index."""
-        return dict(self.reasons)
+        return {0: self.finish_reason} if self.reasons is None else dict(self.reasons)
 
 
-cdef object with_text(object model, str text):
-    """An event like `model`, which is a fragment or a bare `ToolCallDelta`, with other text."""
-    cdef Fragment fragment
-    cdef ToolCallDelta call
-    if type(model) is TextDelta:
-        fragment = TextDelta.__new__(TextDelta)
-    elif type(model) is ReasoningDelta:
-        fragment = ReasoningDelta.__new__(ReasoningDelta)
-    elif type(model) is RefusalDelta:
-        fragment = RefusalDelta.__new__(RefusalDelta)
+# The decoder makes its events with these, which cost less than the constructors.
+
+cpdef Fragment fragment_event(object kind, str text, Py_ssize_t choice):
+    cdef Fragment event
+    if kind is TextDelta:
+        event = TextDelta.__new__(TextDelta)
+    elif kind is ReasoningDelta:
+        event = ReasoningDelta.__new__(ReasoningDelta)
     else:
-        call = ToolCallDelta.__new__(ToolCallDelta)
-        call.index = (<ToolCallDelta?>model).index
-        call.choice = (<ToolCallDelta>model).choice
-        call.arguments = text
-        return call
-    fragment.choice = (<Fragment>model).choice
-    fragment.text = text
-    return fragment
+        event = RefusalDelta.__new__(RefusalDelta)
+    event.text, event.choice = text, choice
+    return event
 
 
-cdef ExtraDelta with_json(ExtraDelta model, bytes raw, object loads):
-    """An event like `model` whose value is `raw`. The default parser cannot fail on it, and so can wait."""
-    cdef ExtraDelta extra = ExtraDelta.__new__(ExtraDelta)
-    extra.kind = model.kind
-    extra.choice = model.choice
-    if loads is None:
-        extra.unparsed = raw
+cpdef ToolCallDelta call_event(Py_ssize_t index, str id, str name, str arguments, Py_ssize_t choice):
+    cdef ToolCallDelta event = ToolCallDelta.__new__(ToolCallDelta)
+    event.index, event.id, event.name, event.arguments, event.choice = index, id, name, arguments, choice
+    return event
+
+
+cpdef ExtraDelta extra_event(str kind, object deferred, Py_ssize_t choice, object reshape):
+    """Bytes are JSON that the default parser cannot fail on, and so can wait until the value is read."""
+    cdef ExtraDelta event = ExtraDelta.__new__(ExtraDelta)
+    event.kind, event.choice = kind, choice
+    if type(deferred) is bytes:
+        event.unparsed, event.reshape = deferred, reshape
     else:
-        extra.parsed = parse(raw, loads)
-    return extra
+        event.parsed = deferred if reshape is None else reshape(deferred)
+    return event
+
+
+cpdef Usage usage_from(object dialect, tuple reports):
+    cdef Usage usage = Usage.__new__(Usage)
+    usage.dialect, usage.reports = dialect, reports
+    return usage
+
+
+cpdef Done done_event(object reason, Usage usage, str id, str model, str raw, dict reasons, str dialect, str field):
+    cdef Done event = Done.__new__(Done)
+    event.finish_reason, event.usage, event.id, event.model = reason, usage, id, model
+    event.raw_finish_reason, event.reasons, event.dialect, event.reasoning_field = raw, reasons, dialect, field
+    return event

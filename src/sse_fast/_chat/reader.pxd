@@ -1,46 +1,56 @@
 cimport cython
 
 from sse_fast._chat.dialect cimport Dialect
+from sse_fast._chat.events cimport done_event
+from sse_fast._chat.state cimport ChoiceState, StreamState
+from sse_fast._framing.receiver cimport Receiver
+from sse_fast._json.parser cimport parse
+from sse_fast._json.frame cimport Frame
+
+cdef object _NOT_JSON
+cdef Py_ssize_t _LARGEST_FOREIGN
 
 
-@cython.final
-cdef class ChatReader:
-    cdef readonly list events
-    cdef readonly bint ended
-    cdef readonly Py_ssize_t held
+cdef class ChatReader(Receiver):
+    cdef list events
     cdef object loads
-    cdef bint lenient
-    cdef Py_ssize_t limit
-    cdef object named
+    cdef str named
+    cdef object tags
+    cdef StreamState stream
     cdef Dialect dialect
-    cdef bytearray pending
-    cdef bytearray body
-    cdef bint failing
-    cdef object skipped
-    cdef bytes sample
-    cdef bint idle
-    cdef bint plain
-    cdef bint had_usage
-    cdef bytearray unread
-    cdef Py_ssize_t epoch
+    cdef bint is_settled
+    cdef bytes first_skipped
+    cdef bytes last_skipped
+    cdef bytes last_foreign
 
-    cpdef line(self, bytes line)
-    cpdef peek(self, bytes head)
-    cdef data(self, bytes value)
-    cdef blank(self)
-    cdef stray(self, bytes line)
-    cdef recount(self)
-    cdef object whole(self, bytes raw)
-    cdef settle_data(self)
-    cdef settle_body(self)
-    cdef take_body(self, object value, bytes raw)
+    cdef open(self, object dialect, bint lenient, Py_ssize_t limit, object loads, bint think_tags)
+    cdef object parsed(self, bytes raw)
+    cdef bint parse_and_read(self, bytes raw, bint bare) except -1
+    cdef read_parsed(self, dict value, bytes raw, bint bare)
 
-    @cython.locals(dialect=Dialect, before=Py_ssize_t, gave=bint)
-    cdef take(self, object value, bytes raw, bint unframed)
-    cdef detect(self, dict frame, bytes raw)
-    cdef bint reports_error(self, dict frame) except -1
-    cdef note(self, bytes raw)
+    @cython.locals(stream=StreamState, outputs=Py_ssize_t, is_known=bint, raw=bytes)
+    cdef read(self, Frame frame, bint bare)
+
+    @cython.locals(detector=Dialect)
+    cdef detect(self, Frame frame)
+
+    @cython.locals(error=int)
+    cdef bint names_an_error(self, Frame frame) except -1
+
+    @cython.locals(error=int)
+    cdef bint hints_at_an_error(self, Frame frame) except -1
+
+    cdef end_marker(self)
+    cdef failure(self, bytes report)
+    cdef check_for_failure(self, bytes raw)
+    cdef skipped(self, bytes raw, bint in_event)
+    cdef broken(self, str problem, bytes raw)
+    cdef finish(self, bint inside_line)
+
+    cdef end(self, bint is_interrupted)
+    cdef object usage(self)
+
+    @cython.locals(stream=StreamState, choice=ChoiceState, reasons=dict)
     cdef object done(self)
-    cpdef finish(self, bytes line)
-    cdef end(self)
-    cpdef blame(self, object error)
+    cdef fail(self, object error)
+    cdef list ready_events(self, bint has_failed)

@@ -1,120 +1,57 @@
-"""The wire rules of chat streams: lines in, events out. Both chat decoders drive this one reader.
+"""Frames to events: the rules that hold in every dialect.
 
-- A data line that is whole JSON or the end marker counts at once. Other data is joined until the blank line.
-- Lines that are no field are an unframed JSON body if they start like one, and otherwise noise.
+- The dialect is the first that claims a frame. Until a frame gives something, another may take its place.
 - Nothing counts after the end. A healthy stream gives one `Done`, and a failed one none.
 """
 
 from __future__ import annotations
 
-import json
+import re
 from collections.abc import Callable
 from typing import Any
 
-from sse_fast._chat.dialect import Dialect
+from sse_fast._chat.dialect import NO_USAGE, Dialect
 from sse_fast._chat.dialects import DIALECTS
-from sse_fast._errors import SAMPLE_SIZE, StreamError, TruncatedStreamError, malformed, provider_error
-from sse_fast._json import parse, parse_or_text
+from sse_fast._chat.events import Done, Usage, done_event
+from sse_fast._chat.failures import CLUES, has_failure
+from sse_fast._chat.state import StreamState
+from sse_fast._chat.think_tags import ThinkTags
+from sse_fast._errors import SAMPLE_SIZE, StreamError, TruncatedStreamError, malformed, not_a_stream, provider_error
+from sse_fast._framing.receiver import Receiver
+from sse_fast._json.frame import Frame
+from sse_fast._json.parser import parse, parse_or_text
 
-ERROR_ROLES = ("error", "type", "object")
-"""The members of a frame that this reader looks at, whatever the dialect."""
-PEEK_SIZE = len(b"data: [DONE]")
+DETECTORS = {name: kind(StreamState([], 0, False)) for name, kind in DIALECTS.items()}
+"""An instance of each dialect, which is only ever asked what it claims."""
 
 _NOT_JSON = object()
-_LARGEST_SKIPPED = 4096
+_LARGEST_FOREIGN = 4096
+_KEEP_ALIVE = re.compile(
+    rb'(?i)|null|\{\s*\}|:.*|(\{\s*"\w+":\s*)?\W?(ping|pong|keep.?alive|heart.?beat)\b.*|\{\s*"ping":.*', re.DOTALL
+)
 
 
-class ChatReader:
-    def __init__(self, dialect: str | None, lenient: bool, limit: int, loads: Callable[[bytes], Any] | None) -> None:
-        if dialect is not None and dialect not in DIALECTS:
-            raise ValueError(f"dialect must be None or one of {', '.join(DIALECTS)}, not {dialect!r}")
-        self.events: list[Any] = []
+class ChatReader(Receiver):
+    """A subclass writes `frame`, which gives `read` the frame in one backing or the other."""
+
+    def open(
+        self, dialect: str | None, lenient: bool, limit: int, loads: Callable[[bytes], Any] | None, think_tags: bool
+    ) -> None:
+        if dialect is not None and dialect not in DETECTORS:
+            raise ValueError(f"dialect must be None or one of {', '.join(DETECTORS)}, not {dialect!r}")
         self.ended = False
-        self.held = 0
+        self.events: list[Any] = []
         self.loads = loads
-        self.lenient = lenient
-        self.limit = limit
         self.named = dialect
+        self.tags = ThinkTags() if think_tags else None
+        self.stream = StreamState(self.events, limit, lenient)
         self.dialect: Dialect | None = None
-        self.pending: bytearray | None = None  # Data lines that are not whole yet.
-        self.body: bytearray | None = None  # Unframed JSON that is not whole yet.
-        self.failing = False  # The event in progress is named `error`.
-        self.skipped: object = None  # Its last frame that gave nothing, in case that name follows the data.
-        self.sample = b""  # The first thing that no dialect understood.
-        # For the fast path:
-        self.idle = True  # A data line would be read on its own.
-        self.plain = False  # The last data line was a plain frame,
-        self.had_usage = False  # which also carried usage.
-        self.unread = bytearray()  # A frame with the latest usage, which the fast path did not parse.
-        self.epoch = 0  # Changes whenever earlier plain frames might now read differently.
+        self.is_settled = False
+        self.first_skipped: bytes | None = None  # It shows what a body in no known dialect is.
+        self.last_skipped: bytes | None = None  # It shows what may have stood in the place of a finish reason.
+        self.last_foreign: bytes | None = None  # The last frame, if foreign: the name `error` may follow it.
 
-    def line(self, line: bytes) -> None:
-        if not line:
-            self.blank()
-            return
-        line = line.lstrip()  # Saved streams and some proxies indent lines.
-        if line.startswith(b"data:"):
-            self.data(line[5:])
-        elif line.startswith(b"event:"):
-            self.failing = line[6:].strip() == b"error"
-        elif line.startswith(b"error:") and line[6:].strip():  # llama.cpp
-            raise provider_error(parse_or_text(line[6:]))
-        elif line and not line.startswith((b":", b"id:", b"retry:", b"error:")):
-            self.stray(line)
-        self.recount()
-
-    def peek(self, head: bytes) -> None:
-        """Looks at the first `PEEK_SIZE` bytes of an unfinished line: the end marker needs no line end."""
-        if head.startswith((b"data: [DONE]", b"data:[DONE]")):
-            self.line(head)
-
-    def data(self, value: bytes) -> None:
-        self.plain = False
-        if self.body is not None:
-            self.settle_body()
-            if self.ended:
-                return
-        value = value.strip()
-        if value.startswith(b"[DONE]"):
-            self.settle_data()
-            if not self.ended:
-                self.end()
-        elif self.pending is not None and self.pending.startswith(b"{"):
-            self.pending += b"\n" + value
-        else:
-            parsed = self.whole(value)
-            if parsed is not _NOT_JSON:
-                self.pending = None
-                self.take(parsed, value, False)
-            elif self.pending is None or value.startswith(b"{"):
-                self.pending = bytearray(value)
-            else:
-                self.pending += b"\n" + value
-        self.recount()
-
-    def blank(self) -> None:
-        if not self.idle:
-            self.settle_data()
-            self.recount()
-        self.skipped = None
-
-    def stray(self, line: bytes) -> None:
-        if self.body is not None:
-            self.body += b"\n" + line
-        elif line.startswith((b"{", b"[{")) or line.rstrip() == b"[":
-            parsed = self.whole(line.rstrip())
-            if parsed is _NOT_JSON:
-                self.body = bytearray(line)
-            else:
-                self.take_body(parsed, line)
-        else:
-            self.note(line)
-
-    def recount(self) -> None:
-        self.idle = self.pending is None and self.body is None and not self.failing
-        self.held = (0 if self.pending is None else len(self.pending)) + (0 if self.body is None else len(self.body))
-
-    def whole(self, raw: bytes) -> Any:
+    def parsed(self, raw: bytes) -> Any:
         if not raw or (raw.startswith(b"{") and not raw.endswith(b"}")):
             return _NOT_JSON
         try:
@@ -122,142 +59,157 @@ class ChatReader:
         except (ValueError, RecursionError):
             return _NOT_JSON
 
-    def settle_data(self) -> None:
-        """The event is over: reads the data lines that were not whole on their own."""
-        raw = b"" if self.pending is None else bytes(self.pending).strip()
-        self.pending = None
-        if self.failing:
-            raise provider_error(parse_or_text(raw) if raw else self.skipped)
-        if not raw.startswith(b"{"):
-            self.note(raw)
-            return
-        parsed = self.whole(raw)
-        if parsed is not _NOT_JSON:
-            self.take(parsed, raw, False)
-        elif not self.lenient:
-            raise malformed("the server sent a frame that is not valid JSON", raw)
+    def parse_and_read(self, raw: bytes, bare: bool) -> bool:
+        value = self.parsed(raw)
+        if value is _NOT_JSON:
+            return False
+        if type(value) is dict:
+            self.read_parsed(value, raw, bare)
+        elif raw.startswith(b"{"):
+            raise TypeError(f"loads must give a dict for a JSON object, not {type(value).__name__}")
         else:
-            # Where there are no blank lines, good frames have been joined to the broken one.
-            for line in raw.split(b"\n")[1:]:
-                if not self.ended and (parsed := self.whole(line)) is not _NOT_JSON:
-                    self.take(parsed, line, False)
+            self.skipped(raw, True)
+        return True
 
-    def settle_body(self) -> None:
-        assert self.body is not None
-        raw = bytes(self.body).rstrip()
-        self.body = None
-        parsed = self.whole(raw)
-        if parsed is not _NOT_JSON:
-            self.take_body(parsed, raw)
-        elif self.lenient:
-            self.note(raw)
-        else:
-            raise malformed("the server sent something that is neither an event nor valid JSON", raw)
+    def read_parsed(self, value: dict[str, Any], raw: bytes, bare: bool) -> None:
+        raise NotImplementedError
 
-    def take_body(self, value: Any, raw: bytes) -> None:
-        if type(value) is not list:
-            self.take(value, raw, True)
+    def read(self, frame: Frame, bare: bool) -> None:
+        if not self.is_settled and (self.dialect is None or not self.dialect.claims(frame)):
+            self.detect(frame)
+        stream = self.stream
+        outputs = stream.outputs
+        stream.begin_frame(bare)
+        is_known = self.dialect is not None and self.dialect.read(frame)
+        if self.names_an_error(frame) or (stream.outputs == outputs and self.hints_at_an_error(frame)):
+            raise provider_error(frame.value(frame.root))
+        if stream.failure is not None:
+            failure, stream.failure = stream.failure, None
+            raise failure
+        if not is_known:
+            stream.repeatable = False
+            if not frame.equals(frame.get(frame.root, "type"), "ping"):
+                raw = frame.raw()
+                self.skipped(raw, True)
+                self.last_foreign = raw[:_LARGEST_FOREIGN]
             return
-        for element in value:  # Gemini, without `alt=sse`.
-            if not self.ended:
-                self.take(element, json.dumps(element).encode(), True)
+        self.last_foreign = None
+        if not self.is_settled:
+            self.is_settled = stream.outputs > 0 or stream.has_finish_reason()
+        if stream.ended:
+            self.end(False)
 
-    def take(self, value: Any, raw: bytes, unframed: bool) -> None:
-        if self.failing:
-            raise provider_error(value)
-        if type(value) is not dict:
-            if raw.startswith(b"{"):
-                raise TypeError(f"loads must give a dict for a JSON object, not {type(value).__name__}")
-            self.note(raw)
-            return
-        before = len(self.events)
-        if self.dialect is None:
-            self.detect(value, raw)
-        dialect = self.dialect
-        if dialect is not None:
-            usage = dialect.usage_in(value)
-            self.had_usage = usage is not None
-            if usage is not None:
-                dialect.usage = usage
-                del self.unread[:]
-            dialect.raw, dialect.unframed, dialect.unsettled, dialect.sink = raw, unframed, False, None
-            try:
-                dialect.read(value)
-            except RecursionError:
-                raise malformed("the server sent JSON that is nested too deeply", raw) from None
-            dialect.raw = b""
-            self.epoch += dialect.unsettled
-        if self.reports_error(value):
-            raise provider_error(value)
-        gave = len(self.events) > before or (dialect is not None and dialect.sink is not None)
-        if not gave and len(raw) <= _LARGEST_SKIPPED:
-            self.skipped = value
-        if dialect is not None:
-            if dialect.failure is not None:
-                raise provider_error(dialect.failure)
-            self.plain = gave and not (dialect.unsettled or unframed or dialect.ended)
-            if dialect.ended:
-                self.end()
-
-    def detect(self, frame: dict[str, Any], raw: bytes) -> None:
-        for name, dialect in DIALECTS.items():
-            if (self.named is None or self.named == name) and dialect.claims(frame):
-                self.dialect = dialect(self.events, self.limit)
+    def detect(self, frame: Frame) -> None:
+        for detector in DETECTORS.values():
+            if (self.named is None or self.named == detector.NAME) and detector.claims(frame):
+                if self.dialect is not None:
+                    self.stream = StreamState(self.events, self.stream.limit, self.stream.lenient)
+                self.dialect = type(detector)(self.stream)
                 return
-        if frame.get("type") != "ping":
-            self.note(raw)
 
-    def reports_error(self, frame: dict[str, Any]) -> bool:
-        error = frame.get("error")
-        if (type(error) is str and error) or (type(error) is dict and any(error.values())):
+    def names_an_error(self, frame: Frame) -> bool:
+        """This counts beside output too."""
+        error = frame.get(frame.root, "error")
+        if error and (frame.is_text(error) or (frame.is_object(error) and self.stream.is_substantial(frame, error))):
             return True
-        return frame.get("type") == "error" or frame.get("object") == "error"
+        return frame.equals(frame.get(frame.root, "type"), "error") or frame.equals(
+            frame.get(frame.root, "object"), "error"
+        )
 
-    def note(self, raw: bytes) -> None:
-        """Keeps a sample of what was skipped, unless it is a keep-alive."""
-        if not self.sample and raw != b"null" and not raw.startswith(b":"):
-            self.sample = raw[: SAMPLE_SIZE + 1]
+    def hints_at_an_error(self, frame: Frame) -> bool:
+        """Looks at the members that the dialect has no use for."""
+        error = frame.get(frame.root, "error")
+        if error and has_failure({"error": frame.value(error)}):
+            return True
+        if not frame.mentions(frame.root, CLUES):
+            return False
+        others = frame.others(frame.root)
+        return others is not None and has_failure({name: frame.value(node) for name, node in others.items()})
 
-    def done(self) -> Any:
-        assert self.dialect is not None
-        if self.unread:
-            raw = bytes(self.unread)
-            del self.unread[:]
-            self.dialect.usage = self.dialect.usage_in(parse(raw, self.loads))
-        return self.dialect.done()
+    # What the framer tells.
 
-    def finish(self, line: bytes) -> None:
-        """The input has ended, with `line` unfinished."""
-        if not (b"data".startswith(line) or b"event".startswith(line)):  # The start of a field's name says nothing.
-            self.line(line)
-        if self.body is not None and not self.ended:
-            self.settle_body()
-        if self.ended:
-            return
-        if self.pending is not None and not self.failing:
-            raw = bytes(self.pending).strip()
-            if not raw.startswith(b"{") or self.whole(raw) is _NOT_JSON:
-                raise TruncatedStreamError("the input ended inside a frame")
-        self.settle_data()
-        if self.ended:
-            return
-        unknown = self.dialect is None and len(self.sample) > 0
-        if not (self.lenient or unknown or (self.dialect is not None and self.dialect.all_finished())):
-            raise TruncatedStreamError("the input ended before the answer did: no finish reason and no end marker")
-        self.end()
+    def end_marker(self) -> None:
+        if self.dialect is not None and self.dialect.ENDS_AT_MARKER:
+            if self.last_skipped is not None and not self.stream.has_finish_reason() and not self.stream.lenient:
+                raise malformed("the stream ended with no finish reason, after this was skipped", self.last_skipped)
+            self.end(False)
+        else:
+            self.finish(False)
 
-    def end(self) -> None:
+    def failure(self, report: bytes) -> None:
+        raise provider_error(parse_or_text(report or self.last_foreign or b"null"))
+
+    def check_for_failure(self, raw: bytes) -> None:
+        value = self.parsed(raw)
+        if type(value) is dict and (has_failure(value) or "error" in (value.get("type"), value.get("object"))):
+            raise provider_error(value)
+
+    def skipped(self, raw: bytes, in_event: bool) -> None:
+        raw = raw[: SAMPLE_SIZE + 1]
+        if not _KEEP_ALIVE.fullmatch(raw):
+            self.first_skipped = self.first_skipped or raw
+            if in_event or self.dialect is not None:  # Before the first frame, a saved stream may have HTTP headers.
+                self.last_skipped = raw
+
+    def broken(self, problem: str, raw: bytes) -> None:
+        if not self.stream.lenient:
+            raise malformed(problem, raw)
+        self.skipped(raw, True)
+
+    def finish(self, inside_line: bool) -> None:
+        if self.dialect is None and self.first_skipped is not None:
+            expected = f"the {self.named} dialect" if self.named else "any known dialect"
+            raise not_a_stream(f"the body is not a chat event stream in {expected}", self.first_skipped)
+        if not self.stream.lenient:
+            if self.dialect is None or not self.dialect.is_whole():
+                skipped = "" if self.last_skipped is None else f", after this was skipped: {self.last_skipped!r}"
+                raise TruncatedStreamError(f"the input ended before the answer did: it has no finish reason{skipped}")
+            if inside_line:
+                raise TruncatedStreamError("the input ended inside a line")
         if self.dialect is None:
-            if self.sample:
-                expected = f"the {self.named} dialect" if self.named else "any known dialect"
-                raise malformed(f"the body is not a chat event stream in {expected}", self.sample)
-            self.dialect = DIALECTS[self.named or "openai"](self.events, self.limit)
+            self.dialect = DIALECTS[self.named or "openai"](self.stream)
+        self.end(True)
+
+    # The result.
+
+    def end(self, is_interrupted: bool) -> None:
+        assert self.dialect is not None
         self.dialect.flush()
+        self.stream.close(is_interrupted)
         self.events.append(self.done())
         self.ended = True
 
-    def blame(self, error: BaseException) -> None:
-        """The stream has failed: tells the error what no event has carried, and lets go of the input."""
-        self.pending = self.body = None
+    def usage(self) -> Usage:
+        if self.dialect is None:
+            return NO_USAGE
+        if self.loads is not None and type(self.stream.usage) is bytes:
+            self.stream.usage = parse(self.stream.usage, self.loads)
+        return self.dialect.usage()
+
+    def done(self) -> Done:
+        assert self.dialect is not None
+        stream = self.stream
+        reason = raw = None
+        reasons: dict[int, Any] | None = {} if len(stream.choices) > 1 else None
+        for choice in reversed(stream.choices):
+            if choice is not None:
+                reason, raw = choice.finish_reason(), choice.raw_reason
+        if reasons is not None:
+            for choice in stream.choices:
+                if choice is not None:
+                    reasons[choice.index] = choice.finish_reason()
+        usage, name = self.usage(), self.dialect.NAME
+        return done_event(reason, usage, stream.id, stream.model, raw, reasons, name, stream.reasoning_field)
+
+    def fail(self, error: BaseException) -> None:
+        """Marks the calls that the fault has cut, and tells the error what no event has carried."""
         if isinstance(error, StreamError) and self.dialect is not None:
+            if not self.ended:
+                self.stream.judge(True)
             error._progress = self.done()
+
+    def ready_events(self, has_failed: bool) -> list[Any]:
+        """The events so far. The caller empties the list."""
+        if self.tags is not None:
+            self.events[:] = self.tags.split(self.events, has_failed)
+        return self.events

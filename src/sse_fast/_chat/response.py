@@ -3,14 +3,14 @@
 from __future__ import annotations
 
 import copy
-from collections.abc import Iterator
-from dataclasses import dataclass, field
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass, field, fields, replace
+from importlib import import_module
 from json import JSONDecodeError
 from typing import Any, TypeAlias
 
 import jiter
 
-from sse_fast._chat.dialects import DIALECTS
 from sse_fast._chat.events import (
     Done,
     ExtraDelta,
@@ -21,7 +21,8 @@ from sse_fast._chat.events import (
     ToolCallDelta,
     Usage,
 )
-from sse_fast._json import parse
+from sse_fast._chat.think_tags import with_tags
+from sse_fast._json.parser import parse
 
 Delta: TypeAlias = TextDelta | ReasoningDelta | RefusalDelta | ToolCallDelta | ExtraDelta
 ChatEvent: TypeAlias = Delta | Done
@@ -35,24 +36,38 @@ _FRAGMENTS: dict[str, type[TextDelta | ReasoningDelta | RefusalDelta]] = {
 
 @dataclass(frozen=True, slots=True)
 class ToolCall:
-    """A call that the client must run, unless the provider withdrew it as `incomplete`."""
+    """A call for the client to run, unless it is `incomplete`: cut short, withdrawn, or part of a refused turn."""
 
     id: str | None = None
     name: str | None = None
     arguments: str = ""
     incomplete: bool = False
+    namespace: str | None = None
 
     def json(self, partial: bool = False) -> Any:
         """The parsed arguments. Cut-off ones raise `JSONDecodeError`; with `partial`, they give what has arrived."""
         if self.incomplete and not partial:
-            raise JSONDecodeError("the provider marked this call as incomplete", self.arguments, len(self.arguments))
-        raw = self.arguments.encode().strip() or b"{}"
-        if partial:
-            try:
-                return jiter.from_json(raw, partial_mode="trailing-strings")
-            except ValueError:
-                pass
-        return parse(raw, None)
+            raise JSONDecodeError("this call is incomplete, and must not run", self.arguments, len(self.arguments))
+        return _parsed(self.arguments.strip() or "{}", partial)
+
+
+def _restore_call(call: ToolCall, state: list[Any]) -> None:
+    """A pickle of format version 1 has no `namespace`."""
+    for position, each in enumerate(fields(ToolCall)):
+        object.__setattr__(call, each.name, state[position] if position < len(state) else each.default)
+
+
+setattr(ToolCall, "__setstate__", _restore_call)  # noqa: B010 - in Python 3.11, `dataclass` may overwrite a method.
+
+
+def _parsed(text: str, partial: bool) -> Any:
+    raw = text.encode()
+    if partial:
+        try:
+            return jiter.from_json(raw, partial_mode="trailing-strings")
+        except ValueError:
+            pass
+    return parse(raw, None)
 
 
 @dataclass(frozen=True, slots=True)
@@ -123,5 +138,28 @@ class ChatResponse:
 
     def to_messages(self, choice: int = 0) -> list[dict[str, Any]]:
         """The assistant's turn, as the items to append to the next request in the dialect that it came in."""
-        dialect = DIALECTS[self.dialect or "openai"]
-        return copy.deepcopy(dialect.to_messages(self.choices[choice], self.reasoning_field))
+        turn = import_module(f"sse_fast._chat.dialects.{self.dialect or 'openai'}.turn")
+        chosen = self.choices[choice]
+        if any(extra.kind == "think_tag" for extra in chosen.extras):
+            chosen = _made_of(chosen, with_tags(chosen.parts()))
+        messages: list[dict[str, Any]] = turn.to_messages(chosen, self.reasoning_field)
+        return copy.deepcopy(messages)
+
+
+def _made_of(choice: Choice, parts: Iterable[Delta]) -> Choice:
+    """`choice`, with its text and extras as these parts have them."""
+    names = {kind: name for name, kind in _FRAGMENTS.items()}
+    texts: dict[str, list[str]] = {name: [] for name in _FRAGMENTS}
+    extras, order = [], [("text", 0)]
+    for part in parts:
+        if isinstance(part, ExtraDelta):
+            name, count = "extras", 1
+            extras.append(part)
+        elif isinstance(part, ToolCallDelta):
+            name, count = "tool_calls", 1
+        else:
+            name, count = names[type(part)], len(part.text)
+            texts[name].append(part.text)
+        order.append((name, count + order.pop()[1] if order[-1][0] == name else count))
+    text, reasoning = "".join(texts["text"]), "".join(texts["reasoning"])
+    return replace(choice, text=text, reasoning=reasoning, extras=extras, order=order)

@@ -1,41 +1,109 @@
 cimport cython
 
+from sse_fast._chat.calls cimport Call
+from sse_fast._chat.channels cimport Channel, Outlet, TextChannel
+from sse_fast._chat.events cimport call_event, extra_event
+from sse_fast._json.parser cimport resolve
+from sse_fast._json.frame cimport Frame
+from sse_fast._surrogates cimport has_surrogate
 
-cdef class Sink:
-    cdef int add(self, str text) except -1
+cdef Py_ssize_t _MOST_REMEMBERED, _REMEMBERED_SIZE
+cdef object _STOP, _TOOL_CALLS
 
 
 @cython.final
 @cython.no_gc
-cdef class Counter:
-    cdef Py_ssize_t value
+cdef class ChoiceState:
+    cdef Py_ssize_t index
+    cdef TextChannel text
+    cdef TextChannel reasoning
+    cdef TextChannel refusal
+    cdef list calls
+    cdef dict by_slot
+    cdef dict by_id
+    cdef bint streamed
+    cdef str raw_reason
+    cdef object reason
+    cdef bint is_cut
+    cdef bint is_void
 
-
-cdef class Call(Sink):
-    cdef Py_ssize_t number
-    cdef object slot
-    cdef Counter latest
-    cdef str id
-    cdef str name
-    cdef bint started
-    cdef Py_ssize_t depth
-    cdef bint in_string
-    cdef bint escaped
-
-    @cython.locals(letter=Py_UCS4)
-    cdef int add(self, str text) except -1
-    cdef bint whole(self)
+    cdef object finish_reason(self)
 
 
 @cython.final
-cdef class Lane:
-    cdef Py_ssize_t index
-    cdef str finish
-    cdef bint blocked
-    cdef bint streamed
-    cdef list calls
-    cdef Counter latest
-    cdef dict by_slot
-    cdef dict by_id
+@cython.no_gc
+cdef class StreamState(Outlet):
+    cdef bint lenient
+    cdef str id
+    cdef str model
+    cdef str reasoning_field
+    cdef list choices
+    cdef list channels
+    cdef Py_ssize_t admitted
+    cdef Py_ssize_t outputs
+    cdef object usage
+    cdef object earlier_usage
+    cdef bint usage_has_prompt
+    cdef dict remembered
+    cdef Py_ssize_t remembered_size
+    cdef bint ended
+    cdef object failure
+    cdef bint is_bare
+    cdef bint repeatable
+    cdef int fragment_node
+    cdef int extra_node
+    cdef int usage_node
+    cdef Channel fragment_channel
+    cdef str extra_kind
+    cdef Py_ssize_t extra_choice
 
-    cdef Call last(self)
+    cdef void begin_frame(self, bint is_bare) noexcept
+    cdef identify(self, Frame frame, int node, str id_name, str model_name)
+    cdef refuse_restart(self)
+
+    @cython.locals(choice=ChoiceState)
+    cdef ChoiceState choice(self, Py_ssize_t index)
+    cdef ChoiceState choice_at(self, Frame frame, int node)
+    cdef object key_at(self, Frame frame, int node)
+    cdef admit(self, object key)
+    cdef report_usage(self, Frame frame, int node, bint has_prompt)
+    cdef store_usage(self, object report, bint has_prompt)
+
+    cdef TextChannel new_channel(self, object kind, str field, ChoiceState choice)
+    cdef TextChannel text_of(self, ChoiceState choice)
+    cdef TextChannel reasoning_of(self, ChoiceState choice)
+    cdef TextChannel refusal_of(self, ChoiceState choice)
+    cdef say(self, Channel channel, Frame frame, int node)
+    cdef say_text(self, Channel channel, str text)
+
+    @cython.locals(call=Call)
+    cdef Call open_call(self, ChoiceState choice, object slot)
+
+    @cython.locals(call=Call)
+    cdef Call last_call_of(self, ChoiceState choice)
+    cdef describe_call(self, Call call, str id, str name, str arguments)
+    cdef annotate_call(self, Call call, Frame frame, dict members)
+
+    cdef bint is_substantial(self, Frame frame, int node) except -1
+    cdef extra(self, str kind, object deferred, Py_ssize_t choice)
+    cdef reshaped_extra(self, str kind, object deferred, Py_ssize_t choice, object reshape)
+    cdef pass_extra(self, str kind, Frame frame, int node, Py_ssize_t choice)
+    cdef extra_once(self, str kind, Frame frame, int node, Py_ssize_t choice)
+
+    @cython.locals(last=bytes)
+    cdef bint is_news(self, str kind, bytes source, Py_ssize_t choice) except -1
+
+    @cython.locals(choice=ChoiceState)
+    cdef bint all_finished(self) except -1
+
+    @cython.locals(choice=ChoiceState)
+    cdef bint has_finish_reason(self) except -1
+
+    @cython.locals(channel=Channel)
+    cdef close(self, bint is_interrupted)
+
+    @cython.locals(choice=ChoiceState)
+    cdef judge(self, bint is_interrupted)
+
+    @cython.locals(call=Call, is_void=bint, is_normal=bint, was_cut=bint, last_started=Py_ssize_t)
+    cdef judge_calls(self, ChoiceState choice, bint is_cut)

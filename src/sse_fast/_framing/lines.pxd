@@ -84,7 +84,6 @@ cdef class LineDecoder:
     cdef int fail(self, object error) except -1
     cdef object run(self, object chunk, bint last)
 
-    @cython.final
     cdef int split(self, bint lazily) except -1
 
     @cython.final

@@ -193,7 +193,6 @@ cdef class LineDecoder:
         self.tail.clear()
         return 0
 
-    @cython.final
     cdef int split(self, bint lazily) except -1:
         cdef const char* at = self.at
         cdef const char* stop = self.stop

@@ -5,7 +5,7 @@ from cpython.unicode cimport PyUnicode_AsUTF8String
 from libc.string cimport memchr
 
 from sse_fast._framing.lines cimport Buffer, LineDecoder, decode, starts
-from sse_fast._json cimport parse
+from sse_fast._json.parser cimport parse
 from sse_fast._record cimport equal, show, values
 
 from sse_fast._errors import TruncatedStreamError

@@ -16,7 +16,7 @@ from sse_fast._errors import (
     add_headers,
     provider_error,
 )
-from sse_fast._json import parse_or_text
+from sse_fast._json.parser import parse_or_text
 
 READ_SIZE = 64 * 1024
 DRAIN_SECONDS = 0.1

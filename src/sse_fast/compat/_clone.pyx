@@ -6,12 +6,11 @@ A frame is recognised by its bytes, so only those values are parsed.
 cimport cython
 from cpython.unicode cimport PyUnicode_AsUTF8AndSize
 
-from sse_fast._framing.lines cimport Buffer
-from sse_fast._json cimport parse
-from sse_fast._patterns.pattern cimport (
-    ANY_SCALAR, ANY_SPACES, FILLED_ARRAY, FRAME_END, LARGEST_PATTERN, Found, Pattern, Span,
+from sse_fast._json.parser cimport parse
+from sse_fast._json.pattern cimport (
+    ANY_SCALAR, ANY_SPACES, ANY_FILLED, FRAME_END, LARGEST_PATTERN, Found, Pattern, Span,
 )
-from sse_fast._patterns.scan cimport copy, cursor, spaces_end, string_end, string_value, value_end
+from sse_fast._json.scan cimport copy, cursor, spaces_end, string_end, string_value, value_end
 from sse_fast.compat._decoders cimport SDKEvent
 from sse_fast.compat._plans cimport CONSTANT, EACH, SCALAR, SEQUENCE, Node, plan
 
@@ -30,15 +29,15 @@ cdef class Template(Pattern):
     cdef Node root
     cdef list nodes  # By span number.
 
-    cdef cursor trace(self, Node node, cursor at) except? NULL:
+    cdef cursor walk(self, Node node, cursor at) except? NULL:
         """Walks a plan beside the frame that it was made from, and gives the end of its value, or NULL."""
         cdef cursor end
-        cdef int has
+        cdef bint escaped
         cdef Node child
         if node.kind == CONSTANT or node.kind == SCALAR or node.kind == EACH:
             end = value_end(at, self.stop, 0)
             if end != NULL and node.kind != CONSTANT:
-                if self.add_span(at, end, ANY_SCALAR if node.kind == SCALAR else FILLED_ARRAY, False):
+                if self.add_span(at, end, ANY_SCALAR if node.kind == SCALAR else ANY_FILLED, False):
                     self.nodes.append(node)
             return end
         # The frame ends in a NUL, which is no JSON token, so one byte can be looked at without a check.
@@ -49,12 +48,12 @@ cdef class Template(Pattern):
             at = spaces_end(end, self.stop)
             at = spaces_end(at + (at[0] == c","), self.stop)
             if node.kind != SEQUENCE:
-                if at[0] != c'"' or (at := string_end(at + 1, self.stop, &has)) == NULL:
+                if at[0] != c'"' or (at := string_end(at + 1, self.stop, &escaped)) == NULL:
                     return NULL
                 if (at := spaces_end(at + 1, self.stop))[0] != c":":
                     return NULL
                 at = spaces_end(at + 1, self.stop)
-            if (end := self.trace(child, at)) == NULL:
+            if (end := self.walk(child, at)) == NULL:
                 return NULL
         at = spaces_end(end, self.stop)
         if node is self.root:
@@ -64,11 +63,11 @@ cdef class Template(Pattern):
             return NULL
         return at + 1
 
-    cdef object fill(self, cursor at, cursor stop, Buffer scratch):
+    cdef object fill(self, cursor at, cursor stop):
         """The chunk for the frame `at`, or None."""
         cdef Found found
         cdef Span* hole = self.holes
-        cdef int has
+        cdef bint escaped
         if self.match(at, stop, &found) != stop:
             return None
         while hole.accepts != FRAME_END and hole.accepts != ANY_SPACES:
@@ -76,8 +75,8 @@ cdef class Template(Pattern):
             if at[0] != c'"':
                 value = parse(copy(at, stop), None)
             else:
-                stop = string_end(at + 1, stop, &has)
-                if (value := string_value(at + 1, stop, has, scratch)) is None:
+                stop = string_end(at + 1, stop, &escaped)
+                if (value := string_value(at + 1, stop, escaped)) is None:
                     return None
             if not (<Node>self.nodes[hole.number]).load(value):
                 return None
@@ -91,7 +90,6 @@ cdef class Cloner:
 
     cdef object cast_to
     cdef list templates
-    cdef Buffer scratch
     cdef str last_name
     cdef SDKEvent offered
     cdef readonly SDKEvent missed  # An event that has been read, and that the SDK has yet to see.
@@ -100,7 +98,6 @@ cdef class Cloner:
     def __cinit__(self, cast_to):
         self.cast_to = cast_to
         self.templates = []
-        self.scratch = Buffer.__new__(Buffer)
 
     def offer(self, SDKEvent event not None):
         """Notes that this event goes to the SDK, and returns it."""
@@ -117,7 +114,7 @@ cdef class Cloner:
         else:
             frame, size = event.utf8, len(event.utf8)
         for template in self.templates:
-            if template.name == event.event and (chunk := template.fill(frame, frame + size, self.scratch)) is not None:
+            if template.name == event.event and (chunk := template.fill(frame, frame + size)) is not None:
                 if i:
                     self.templates.insert(0, self.templates.pop(i))
                 self.misses = 0
@@ -148,7 +145,7 @@ cdef class Cloner:
             return
         template.name, template.nodes = event.event, []
         template.root = plan(parse(template.frame, None), chunk, fields)
-        if template.root is not None and template.trace(template.root, template.base) != NULL:
+        if template.root is not None and template.walk(template.root, template.base) != NULL:
             template.list_holes()
             self.templates.insert(0, template)
             del self.templates[MAX_TEMPLATES:]

@@ -10,7 +10,7 @@ from cpython.unicode cimport PyUnicode_AsUTF8String, PyUnicode_DecodeUTF8
 
 from sse_fast._framing.lines cimport is_ascii, starts
 from sse_fast._framing.sse cimport SSEDecoder
-from sse_fast._json cimport parse
+from sse_fast._json.parser cimport parse
 
 cdef object new_object = object.__new__
 

@@ -7,7 +7,7 @@ from importlib.util import find_spec
 from operator import attrgetter
 from typing import TYPE_CHECKING, Any
 
-from sse_fast._json import parse
+from sse_fast._json.parser import parse
 from sse_fast._sources.iterators import aread, read
 from sse_fast.compat._charsets import async_utf8_chunks, utf8_chunks
 from sse_fast.compat._decoders import HttpxSSEDecoder

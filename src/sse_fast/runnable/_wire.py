@@ -7,7 +7,7 @@ from typing import Any
 
 from sse_fast import ProviderError, StreamTimeoutError, TransportError, TruncatedStreamError, aiter_sse, encode_event
 from sse_fast._errors import malformed, provider_error
-from sse_fast._json import parse_or_text
+from sse_fast._json.parser import parse_or_text
 from sse_fast._sources.kinds import AsyncSource
 from sse_fast.runnable._chunks import (
     Chunk,

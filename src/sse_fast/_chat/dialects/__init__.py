@@ -1,13 +1,10 @@
-"""One module for each wire format."""
+"""A folder for each dialect. Its `reading.Reader` reads frames, and its `turn.to_messages` gives a turn back."""
 
-from sse_fast._chat.dialects.anthropic.reading import Anthropic
-from sse_fast._chat.dialects.gemini.reading import Gemini
-from sse_fast._chat.dialects.openai.reading import OpenAI
-from sse_fast._chat.dialects.responses.reading import Responses
+from sse_fast._chat.dialect import Dialect
 
-DIALECTS: dict[str, type[OpenAI | Anthropic | Responses | Gemini]] = {
-    "openai": OpenAI,
-    "anthropic": Anthropic,
-    "responses": Responses,
-    "gemini": Gemini,
+NAMES = ("openai", "anthropic", "responses", "gemini")
+
+# The reference replaces `__import__`, which `importlib` would go around.
+DIALECTS: dict[str, type[Dialect]] = {
+    name: __import__(f"{__name__}.{name}.reading", fromlist=["Reader"]).Reader for name in NAMES
 }

@@ -1,19 +1,18 @@
-"""Anthropic Messages."""
+"""Reads Anthropic Messages."""
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
+from sse_fast._chat.calls import Call
+from sse_fast._chat.channels import Channel, Outlet, TextChannel
 from sse_fast._chat.dialect import Dialect
-from sse_fast._chat.events import ExtraDelta, ReasoningDelta, StopReason, TextDelta, ToolCallDelta, Usage
-from sse_fast._chat.roles import FIXED, FRAGMENT, IGNORED, OTHERS
-from sse_fast._chat.state import Call, Counter, Lane, Sink
-from sse_fast._errors import too_large
-from sse_fast._json import parse_or_text
-from sse_fast._surrogates import join_pairs
-
-if TYPE_CHECKING:
-    from sse_fast._chat.response import Choice
+from sse_fast._chat.dialects.anthropic.usage import UsageHistory, count_all
+from sse_fast._chat.events import StopReason, Usage
+from sse_fast._chat.state import StreamState
+from sse_fast._chat.transcript import Transcript
+from sse_fast._json.frame import Frame
+from sse_fast._json.parser import compact, parse_or_text, resolve
 
 _TYPES = (
     "message_start",
@@ -23,32 +22,32 @@ _TYPES = (
     "message_delta",
     "message_stop",
 )
+_ENDING_EXTRAS = ("container", "stop_details", "stop_sequence")
 
 
-class Block(Sink):
-    """An open `tool_use` block, or a server-side block that is held until it is whole."""
+class HeldBlock(Channel):
+    """A `tool_use` block, or a server-side one that is given when it is whole. That one's input comes here."""
 
-    def __init__(self, start: dict[str, Any], call: Call | None, held: Counter, limit: int) -> None:
-        self.start = start
+    def __init__(self, kind: str, call: Call | None) -> None:
+        self.half = None
+        self.kind = kind
         self.call = call
-        self.fragments: list[str] = []
+        self.start: Any = None  # Deferred, until it is given: the block, or the input that a call opened with.
+        self.input: Transcript | None = None
         self.size = 0
-        self.held = held  # By all the open blocks.
-        self.limit = limit
 
-    def hold(self, size: int) -> None:
+    def hold(self, outlet: Outlet, size: int) -> None:
         self.size += size
-        self.held.value += size
-        if self.held.value > self.limit:
-            raise too_large(self.limit)
+        outlet.keep(size)
 
-    def add(self, text: str) -> int:
-        self.hold(len(text))
-        self.fragments.append(text)
-        return 0
+    def take(self, outlet: Outlet, text: str) -> Any:
+        self.hold(outlet, len(text))
+        if self.input is None:
+            self.input = Transcript()
+        self.input.add(text, True)
 
 
-class Anthropic(Dialect):
+class Reader(Dialect):
     NAME = "anthropic"
     REASONS = {
         "end_turn": StopReason.stop,
@@ -58,182 +57,238 @@ class Anthropic(Dialect):
         "tool_use": StopReason.tool_calls,
         "refusal": StopReason.content_filter,
     }
-    ROLES = {
-        OTHERS: IGNORED,
-        "index": FIXED,
-        "delta": {"text": FRAGMENT, "thinking": FRAGMENT, "partial_json": FRAGMENT},
-    }
+    KINDS = ("citation", "signature", "delta")
 
-    def __init__(self, events: list[Any], limit: int) -> None:
-        Dialect.__init__(self, events, limit)
-        self.blocks: dict[object, Block] = {}
-        self.held = Counter()
-        self.last_type: object = None
+    def __init__(self, stream: StreamState) -> None:
+        self.stream = stream
+        self.choice = self.stream.choice(0)
+        self.held: dict[object, HeldBlock] | None = None  # By index. A call's stays, for arguments that come late.
+        self.history: UsageHistory | None = None
+        self.has_restarted = False
+        self.withdrawn_calls = 0
+        # The block that was opened last.
+        self.index: object = None
+        self.kind: str | None = None
+        self.channel: TextChannel | None = None  # Where its text goes,
+        self.start = 0  # from this character on.
+        self.extras = 0  # How many it has given.
+        self.signature: str | None = None  # The last one counts, so it waits for the block's end.
 
-    @staticmethod
-    def claims(frame: dict[str, Any]) -> bool:
-        kind = frame.get("type")
-        return kind in _TYPES or (kind == "message" and type(frame.get("content")) is list and "stop_reason" in frame)
+    def claims(self, frame: Frame) -> bool:
+        kind = frame.get(frame.root, "type")
+        for name in _TYPES:
+            if frame.equals(kind, name):
+                return True
+        return (
+            frame.equals(kind, "message")
+            and frame.is_array(frame.get(frame.root, "content"))
+            and "stop_reason" in frame.value(frame.root)
+        )
 
-    def read(self, frame: dict[str, Any]) -> None:
-        kind = frame.get("type")
-        lane = self.lane(0)
-        if kind == "content_block_delta":
-            self.read_delta(lane, self.number(frame.get("index")), self.members(frame.get("delta")))
-            return
-        if kind == "content_block_start":
-            self.open_block(lane, self.number(frame.get("index")), self.members(frame.get("content_block")))
-        elif kind == "content_block_stop":
-            self.close_block(lane, self.number(frame.get("index")), frame.get("incomplete") is True)
-        elif kind == "message_start":
-            self.read_message(lane, self.members(frame.get("message")))
-        elif kind == "message_delta":
-            self.read_ending(lane, self.members(frame.get("delta")), frame.get("usage"))
-        elif kind == "message_stop":
-            self.ended = True
-        elif kind == "message" and not lane.streamed and self.claims(frame):
-            self.read_message(lane, frame)
-            self.ended = True
+    def read(self, frame: Frame) -> bool:
+        root = frame.root
+        kind = frame.get(root, "type")
+        if frame.equals(kind, "content_block_delta"):
+            self.read_delta(frame, frame.get(root, "index"), frame.get(root, "delta"))
+        elif frame.equals(kind, "content_block_start"):
+            self.open_block(frame, self.index_in(frame), frame.get(root, "content_block"))
+        elif frame.equals(kind, "content_block_stop"):
+            self.close_block(self.index_in(frame), frame.is_true(frame.get(root, "incomplete")))
+        elif frame.equals(kind, "message_start"):
+            self.read_message(frame, frame.get(root, "message"))
+        elif frame.equals(kind, "message_delta"):
+            self.read_ending(frame, frame.get(root, "delta"), root)
+        elif frame.equals(kind, "message_stop"):
+            self.stream.ended = True
+        elif not self.choice.streamed and self.claims(frame):
+            self.read_message(frame, root)
+            self.stream.ended = True
         else:
-            return
-        lane.streamed = self.unsettled = True
+            return False
+        self.choice.streamed = True
+        return True
 
-    def read_message(self, lane: Lane, message: dict[str, Any]) -> None:
-        self.identify(message.get("id"), message.get("model"))
-        for block in self.elements(message.get("content")):
-            self.open_block(lane, None, self.members(block))
-            self.close_block(lane, None, False)
-        self.read_ending(lane, message, message.get("usage"))
+    def index_in(self, frame: Frame) -> object:
+        return self.stream.key_at(frame, frame.get(frame.root, "index")) or 0
 
-    def read_ending(self, lane: Lane, ending: dict[str, Any], usage: object) -> None:
-        lane.finish = self.string(ending.get("stop_reason")) or lane.finish
-        for kind in ("container", "stop_details"):
-            self.extra_once(lane, kind, ending.get(kind))
-        counts = self.without(self.members(usage), ())
-        if counts:
-            if self.usage is None:
-                self.usage = {}
-            for name in counts:
-                if name not in self.usage:
-                    self.admit()
-            self.usage.update(counts)
+    def read_message(self, frame: Frame, message: int) -> None:
+        stream = self.stream
+        if self.choice.streamed:
+            id = frame.text(frame.get(message, "id"))
+            if id is not None and stream.id is not None and id != stream.id:
+                stream.refuse_restart()
+            self.has_restarted = stream.outputs > 0
+        stream.identify(frame, message, "id", "model")
+        block = frame.first(frame.get(message, "content"))
+        while block:
+            self.open_block(frame, None, block)
+            self.close_block(None, False)
+            block = frame.next(block)
+        self.read_ending(frame, message, message)
 
-    def open_block(self, lane: Lane, index: object, start: dict[str, Any]) -> None:
-        self.close_block(lane, index, False)
-        kind = self.string(start.get("type"))
-        if kind == "text":
-            if self.last_type == "text":
-                self.extra(lane, "text", {"type": "text"})  # Citations belong to one block, so say where one begins.
-            for citation in self.elements(start.get("citations")):
-                self.extra(lane, "citation", citation)
-            self.say(TextDelta, lane, start.get("text"))
-        elif kind == "thinking":
-            self.say(ReasoningDelta, lane, start.get("thinking"))
-            self.extra(lane, "signature", self.string(start.get("signature")))
-        elif kind == "tool_use":
-            block = self.blocks[index] = Block(start, self.open_call(lane, index), self.held, self.limit)
-            assert block.call is not None
-            block.hold(0 if index is None else len(self.raw))
-            self.call(lane, block.call, start.get("id"), start.get("name"), None)
-            others = self.without(start, ("type", "id", "name", "input"))
-            if others:
-                self.extra(lane, "tool_call", {**others, "index": block.call.number})
-        elif kind is not None:
-            self.admit()
-            block = self.blocks[index] = Block(start, None, self.held, self.limit)
-            block.hold(0 if index is None else len(self.raw))
-            if kind == "fallback":
-                self.model = self.string(self.members(start.get("to")).get("model")) or self.model
-        self.last_type = kind
+    def read_ending(self, frame: Frame, ending: int, outer: int) -> None:
+        stream = self.stream
+        reason = frame.text(frame.get(ending, "stop_reason"))
+        if reason is not None:
+            self.give_signature()
+            self.finish(self.choice, reason, frame, 0)
+        for kind in _ENDING_EXTRAS:
+            stream.extra_once(kind, frame, frame.get(ending, kind), 0)
+        stream.extra_once("context_management", frame, frame.get(outer, "context_management"), 0)
+        usage = frame.get(outer, "usage")
+        if frame.is_object(usage) and (frame.get(usage, "output_tokens") or frame.members(usage)):
+            # Each report replaces some members of those before. There are mostly two, which need not be parsed yet.
+            if stream.earlier_usage is not None:
+                if self.history is None:
+                    self.history = UsageHistory()
+                stream.keep(self.history.add(resolve(stream.earlier_usage)))
+            stream.earlier_usage, stream.usage = stream.usage, frame.deferred(usage)
 
-    def read_delta(self, lane: Lane, index: object, delta: dict[str, Any]) -> None:
-        kind = delta.get("type")
-        block = self.blocks.get(index)
-        if kind == "text_delta":
-            self.say(TextDelta, lane, delta.get("text"))
-        elif kind == "thinking_delta":
-            self.say(ReasoningDelta, lane, delta.get("thinking"))
-        elif kind == "signature_delta":
-            self.extra(lane, "signature", self.string(delta.get("signature")))
-        elif kind == "citations_delta":
-            self.extra(lane, "citation", delta.get("citation"))
-        elif block is None:
-            self.extra(lane, "delta", delta)
-        elif kind == "input_json_delta" and block.call is not None:
-            self.call(lane, block.call, None, None, delta.get("partial_json"))
-        elif kind == "input_json_delta":
-            fragment = self.string(delta.get("partial_json"))
-            if fragment is not None:
-                self.pour(block, fragment)
-        elif kind == "compaction_delta":
-            block.hold(len(self.raw))
-            block.start.update(self.without(delta, ("type",)))
+    def usage(self) -> Usage:
+        if self.history is None:
+            return Dialect.usage(self)
+        return count_all([*self.history.reports(), resolve(self.stream.earlier_usage), resolve(self.stream.usage)])
+
+    def open_block(self, frame: Frame, index: object, start: int) -> None:
+        stream = self.stream
+        if self.has_restarted and index == 0:  # The same id, or none, has not told a retry from a repeated start.
+            stream.refuse_restart()
+        self.close_block(index, False)
+        if self.held is not None:
+            self.held.pop(index, None)
+        if self.choice.calls:
+            last: Call = self.choice.calls[-1]
+            last.closed = True
+        follows_text = self.kind == "text"
+        self.index, self.kind, self.channel, self.extras = index, frame.text(frame.get(start, "type")), None, 0
+        if self.kind == "text":
+            if follows_text:  # Citations belong to one block, so say where one begins.
+                self.give_extra("text", {"type": "text"})
+            citation = frame.first(frame.get(start, "citations"))
+            while citation:
+                self.give_citation(frame, citation)
+                citation = frame.next(citation)
+            self.begin_text(stream.text_of(self.choice), frame, frame.get(start, "text"))
+        elif self.kind == "thinking":
+            self.begin_text(stream.reasoning_of(self.choice), frame, frame.get(start, "thinking"))
+            self.signature = frame.text(frame.get(start, "signature"))
+        elif self.kind == "tool_use":
+            self.open_call(frame, index, start)
+        elif self.kind is not None:
+            stream.admit(index)
+            self.hold(HeldBlock(self.kind, None), frame, index, start)
+            if self.kind == "fallback":
+                stream.model = frame.text(frame.get(frame.get(start, "to"), "model")) or stream.model
+                self.withdraw_calls()
+
+    def begin_text(self, channel: TextChannel, frame: Frame, text: int) -> None:
+        self.channel, self.start = channel, channel.length
+        self.stream.say(channel, frame, text)
+
+    def open_call(self, frame: Frame, index: object, start: int) -> None:
+        call = self.stream.open_call(self.choice, index)
+        id, name = frame.text(frame.get(start, "id")), frame.text(frame.get(start, "name"))
+        self.stream.describe_call(call, id, name, None)
+        given = frame.get(start, "input")
+        self.hold(HeldBlock("tool_use", call), frame, index, given if frame.filled(given) else 0)
+        self.stream.annotate_call(call, frame, frame.others(start))
+
+    def hold(self, block: HeldBlock, frame: Frame, index: object, start: int) -> None:
+        if self.held is None:
+            self.held = {}
+        self.held[index] = block
+        if start:
+            block.start = frame.deferred(start)
+            block.hold(self.stream, 0 if index is None else frame.size)
+
+    def withdraw_calls(self) -> None:
+        """Another model has taken the place of the one that made them."""
+        if self.choice.calls is not None:
+            for call in self.choice.calls[self.withdrawn_calls :]:
+                call.withdraw(self.stream)
+            self.withdrawn_calls = len(self.choice.calls)
+
+    def read_delta(self, frame: Frame, index: int, delta: int) -> None:
+        stream = self.stream
+        kind = frame.get(delta, "type")
+        if frame.equals(kind, "text_delta"):
+            stream.say(stream.text_of(self.choice), frame, frame.get(delta, "text"))
+            stream.repeatable = True
+        elif frame.equals(kind, "thinking_delta"):
+            stream.say(stream.reasoning_of(self.choice), frame, frame.get(delta, "thinking"))
+            stream.repeatable = True
+        elif frame.equals(kind, "signature_delta"):
+            self.signature = frame.text(frame.get(delta, "signature")) or self.signature
+        elif frame.equals(kind, "citations_delta"):
+            self.give_citation(frame, frame.get(delta, "citation"))
         else:
-            self.extra(lane, "delta", delta)
+            block = None if self.held is None else self.held.get(stream.key_at(frame, index) or 0)
+            if block is not None and frame.equals(kind, "input_json_delta"):
+                fragment = frame.get(delta, "partial_json")
+                stream.say(block if block.call is None else block.call, frame, fragment)
+                if block.call is not None and frame.is_object(fragment) and frame.filled(fragment):
+                    stream.say_text(block.call, compact(frame.value(fragment)))
+                stream.repeatable = True
+            elif block is not None and block.call is None and frame.equals(kind, "compaction_delta"):
+                block.hold(stream, frame.size)
+                block.start = resolve(block.start)
+                block.start.update({name: frame.value(node) for name, node in (frame.others(delta) or {}).items()})
+            elif stream.is_substantial(frame, delta):
+                self.give_extra("delta", frame.deferred(delta))
 
-    def close_block(self, lane: Lane, index: object, incomplete: bool) -> None:
-        block = self.blocks.pop(index, None)
+    def give_extra(self, kind: str, deferred: object) -> None:
+        self.extras += 1
+        self.stream.extra(kind, deferred, 0)
+
+    def give_citation(self, frame: Frame, citation: int) -> None:
+        if self.stream.is_substantial(frame, citation):
+            self.give_extra("citation", frame.deferred(citation))
+
+    def give_signature(self) -> None:
+        if self.signature is not None:
+            self.give_extra("signature", self.signature)
+            self.signature = None
+
+    def close_block(self, index: object, is_withdrawn: bool) -> None:
+        self.give_signature()
+        block = None if self.held is None else self.held.get(index)
         if block is not None:
-            self.held.value -= block.size
-            if block.call is not None:
-                if not block.call.started:
-                    self.call(lane, block.call, None, None, block.start.get("input"))
-            else:
-                if block.fragments:
-                    block.start["input"] = parse_or_text(join_pairs("".join(block.fragments)).encode())
-                self.extra(lane, block.start["type"], block.start)
-        if incomplete:
-            withdrawn = {"block": self.last_type if block is None else block.start["type"]}
-            if block is not None and block.call is not None:
-                withdrawn["tool_call"] = block.call.number
-            self.extra(lane, "incomplete", withdrawn)
+            self.give_block(block)
+            if block.call is None and self.held is not None:
+                del self.held[index]
+        if not is_withdrawn:
+            return
+        is_last = index == self.index
+        # A turn leaves out the `extras` that come right before this marker.
+        marker = {"block": self.kind if block is None else block.kind, "extras": self.extras if is_last else 0}
+        if block is not None and block.call is not None:
+            block.call.incomplete = True
+            marker["tool_call"] = block.call.number
+        elif is_last and self.channel is not None:
+            self.channel.flush(self.stream)
+            if self.channel.length > self.start:
+                self.channel.replace(self.stream, self.start, self.channel.length, "")
+        self.channel, self.extras = None, 0
+        self.stream.extra("incomplete", marker, 0)
+
+    def give_block(self, block: HeldBlock) -> None:
+        block.flush(self.stream)
+        block.hold(self.stream, -block.size)
+        start, block.start = block.start, None
+        if block.call is None:
+            if block.input is not None:
+                start = {**resolve(start), "input": parse_or_text(block.input.text().encode())}
+            self.give_extra(self.kind_for(block.kind), start)
+        elif start is not None and not block.call.is_started():
+            start = resolve(start)
+            self.stream.say_text(block.call, start if type(start) is str else compact(start))
 
     def flush(self) -> None:
-        for index in list(self.blocks):
-            self.close_block(self.lane(0), index, False)
-        Dialect.flush(self)
+        self.give_signature()
+        if self.held is not None:
+            for index in list(self.held):
+                self.close_block(index, False)
 
-    def count(self, usage: dict[str, Any]) -> Any:
-        read = self.number(usage.get("cache_read_input_tokens"))
-        written = self.number(usage.get("cache_creation_input_tokens"))
-        prompt = self.number(usage.get("input_tokens")) + read + written
-        completion = self.number(usage.get("output_tokens"))
-        thinking = self.number(self.members(usage.get("output_tokens_details")).get("thinking_tokens"))
-        return Usage(prompt, completion, prompt + completion, read, written, thinking, 0.0, usage)
-
-    @staticmethod
-    def to_messages(choice: Choice, reasoning_field: str | None) -> list[dict[str, Any]]:
-        blocks: list[dict[str, Any]] = []
-
-        def current(kind: str) -> dict[str, Any]:
-            if not blocks or blocks[-1]["type"] != kind or blocks[-1].get("signature"):
-                blocks.append({"type": kind, "signature": ""} if kind == "thinking" else {"type": kind})
-            blocks[-1].setdefault(kind, "")
-            return blocks[-1]
-
-        for part in choice.parts():
-            if type(part) is TextDelta:
-                current("text")["text"] += part.text
-            elif type(part) is ReasoningDelta:
-                current("thinking")["thinking"] += part.text
-            elif type(part) is ToolCallDelta:
-                call = choice.tool_calls[part.index]
-                arguments = {} if call.incomplete else call.json()
-                blocks.append({"type": "tool_use", "id": call.id, "name": call.name, "input": arguments})
-            elif type(part) is not ExtraDelta:
-                continue
-            elif part.kind == "signature":
-                current("thinking")["signature"] = part.value
-            elif part.kind == "citation":
-                current("text").setdefault("citations", []).append(part.value)
-            elif type(part.value) is not dict:
-                continue
-            elif part.value.get("type") == part.kind:
-                blocks.append(dict(part.value))
-            elif part.kind == "tool_call" and blocks:
-                blocks[-1].update({key: value for key, value in part.value.items() if key != "index"})
-            elif part.kind == "incomplete" and blocks and blocks[-1]["type"] == part.value.get("block"):
-                blocks.pop()
-        # The API refuses an empty text block, and a turn without content.
-        blocks = [block for block in blocks if block["type"] != "text" or block.get("text")]
-        return [{"role": "assistant", "content": blocks}] if blocks else []
+    @classmethod
+    def tally(cls, reports: list[dict[str, Any]]) -> Usage:
+        return count_all(reports)

@@ -1,20 +1,25 @@
 cimport cython
 
+from sse_fast._chat.calls cimport Call
 from sse_fast._chat.dialect cimport Dialect
-from sse_fast._chat.state cimport Call, Lane
+from sse_fast._chat.state cimport ChoiceState, StreamState
+from sse_fast._json.frame cimport Frame
+
+cdef tuple _CANDIDATE_LABELS, _COUNTS
+cdef dict _NUMBERED_REASONS
 
 
-cdef class Gemini(Dialect):
-    cdef dict writers
+cdef class Reader(Dialect):
+    cdef dict open_calls
 
-    @cython.locals(lane=Lane)
-    cdef read(self, dict frame)
-    cdef dict usage_in(self, dict frame)
-    cdef object count(self, dict usage)
-
-    @cython.locals(lane=Lane)
-    cdef read_candidate(self, dict candidate)
-    cdef read_part(self, Lane lane, dict part)
+    cdef bint claims(self, Frame frame) except -1
+    cdef bint read(self, Frame frame) except -1
+    cdef str enum_at(self, Frame frame, int node, dict names)
+    cdef read_candidate(self, Frame frame, int candidate)
+    cdef read_part(self, Frame frame, ChoiceState choice, int part)
 
     @cython.locals(call=Call)
-    cdef Call read_call(self, Lane lane, dict function)
+    cdef Call read_call(self, Frame frame, ChoiceState choice, int function)
+
+    @cython.locals(call=Call)
+    cdef flush(self)

@@ -1,29 +1,37 @@
 cimport cython
 
 from sse_fast._chat.dialect cimport Dialect
-from sse_fast._chat.state cimport Call, Lane
+from sse_fast._chat.dialects.openai.calls cimport CallReader
+from sse_fast._chat.state cimport ChoiceState, StreamState
+from sse_fast._json.frame cimport Frame
+
+cdef tuple _FRAME_EXTRAS, _REASONING_NAMES, _DELTA_LABELS
 
 
-cdef class OpenAI(Dialect):
-    cdef bytes spelled_raw
-    cdef dict spelled
+cdef class Reader(Dialect):
+    cdef CallReader calls
+    cdef bint has_reasoning
 
-    @cython.locals(position=Py_ssize_t)
-    cdef read(self, dict frame)
-    cdef dict usage_in(self, dict frame)
-    cdef object count(self, dict usage)
+    cdef bint claims(self, Frame frame) except -1
 
-    @cython.locals(lane=Lane)
-    cdef read_choice(self, dict choice, Py_ssize_t position)
+    @cython.locals(has_usage=bint, is_known=bint, repeatable=bint)
+    cdef bint read(self, Frame frame) except -1
+    cdef bint read_usage(self, Frame frame, int usage) except -1
 
-    @cython.locals(before=Py_ssize_t, beside_fragment=bint)
-    cdef read_delta(self, Lane lane, dict delta, Py_ssize_t position, str member)
-    cdef read_parts(self, Lane lane, list parts)
-    cdef str spelling(self, Py_ssize_t position, str member)
-    cdef read_details(self, Lane lane, list details, str reasoning)
+    @cython.locals(repeatable=bint, message=int)
+    cdef bint read_choice(self, Frame frame, int node) except -1
 
-    @cython.locals(call=Call)
-    cdef read_call(self, Lane lane, dict fragment)
+    @cython.locals(repeatable=bint, beside_fragment=bint, node=int)
+    cdef bint read_delta(self, Frame frame, ChoiceState choice, int delta, bint is_whole) except -1
 
-    @cython.locals(call=Call, known=Call)
-    cdef Call find_call(self, Lane lane, object slot, str id, str name)
+    @cython.locals(reasoning=int)
+    cdef read_reasoning(self, Frame frame, ChoiceState choice, int delta)
+    cdef int reasoning_in(self, Frame frame, int node, str name) except -1
+    cdef name_reasoning(self, str field)
+    cdef read_parts(self, Frame frame, ChoiceState choice, int parts)
+    cdef read_thought(self, Frame frame, ChoiceState choice, int part, int thought, str field)
+    cdef int text_of_detail(self, Frame frame, int detail) except -1
+
+    @cython.locals(is_mirror=bint)
+    cdef read_details(self, Frame frame, ChoiceState choice, int details, int reasoning)
+    cdef bint details_say(self, Frame frame, int details, int reasoning) except -1

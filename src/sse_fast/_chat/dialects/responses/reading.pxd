@@ -1,43 +1,61 @@
 cimport cython
 
+from sse_fast._chat.calls cimport Call
+from sse_fast._chat.channels cimport TextChannel
 from sse_fast._chat.dialect cimport Dialect
-from sse_fast._chat.state cimport Call, Lane
+from sse_fast._chat.dialects.responses.items cimport Item, ItemText
+from sse_fast._chat.state cimport ChoiceState, StreamState
+from sse_fast._json.frame cimport Frame
+
+cdef dict _DELTAS, _DONES, _PART_FIELDS, _NAMED_CALLS
+cdef tuple _ENDINGS
 
 
-@cython.final
-cdef class Item:
-    cdef object index
-    cdef object kind
-    cdef Call call
-    cdef set given
-    cdef Py_ssize_t annotations
-    cdef bint closed
-    cdef object seal
-
-
-cdef class Responses(Dialect):
-    cdef dict items
+cdef class Reader(Dialect):
+    cdef ChoiceState choice
+    cdef list items
+    cdef dict by_key
     cdef object furthest
-    cdef set given
+    cdef bint is_created
+    cdef object tools
+    cdef set tool_names
 
-    @cython.locals(lane=Lane, item=Item)
-    cdef read(self, dict frame)
-    cdef object count(self, dict usage)
+    cdef bint claims(self, Frame frame) except -1
+
+    @cython.locals(kind=str, item=Item)
+    cdef bint read(self, Frame frame) except -1
+    cdef read_opening(self, Frame frame, int response, bint is_first)
 
     @cython.locals(item=Item)
-    cdef Item item(self, dict frame, object id)
-    cdef Item new_item(self, object index)
-    cdef Call call_of(self, Lane lane, Item item)
-    cdef read_text(self, Lane lane, Item item, object channel, object text, object logprobs)
-    cdef catch_up(self, Lane lane, Item item, object channel, object text)
+    cdef Item item_of(self, Frame frame, int id)
 
-    @cython.locals(call=Call)
-    cdef open_item(self, Lane lane, Item item, dict value)
+    @cython.locals(item=Item)
+    cdef Item new_item(self, object key)
+    cdef Call call_of(self, Item item)
+    cdef ItemText text_of(self, Item item, str field)
 
-    @cython.locals(call=Call)
-    cdef close_item(self, Lane lane, Item item, dict value)
+    @cython.locals(text=ItemText)
+    cdef ItemText new_text(self, Item item, str kind, TextChannel target, ItemText twin)
+    cdef object part_index(self, Frame frame, str field)
+    cdef read_delta(self, Frame frame, Item item, str field)
+    cdef read_done(self, Frame frame, str field, int whole, bint is_first_word)
+    cdef announce(self, Frame frame, Item item, int value)
+    cdef bint is_served(self, Frame frame, Item item, int value, str name) except -1
 
-    cdef dict close_message(self, Lane lane, Item item, dict value)
+    @cython.locals(kind=str, is_news=bint, seal=Py_ssize_t)
+    cdef close_item(self, Frame frame, Item item, int value)
+    cdef close_call(self, Frame frame, Call call, int value, int arguments)
+    cdef str joined(self, Frame frame, int parts, str member)
+    cdef bint settle(self, Item item, str field, str final) except -1
 
-    @cython.locals(item=Item, value=dict)
-    cdef read_ending(self, Lane lane, dict response, object status)
+    @cython.locals(is_news=bint)
+    cdef bint close_reasoning(self, Frame frame, Item item, int value) except -1
+
+    @cython.locals(is_news=bint, count=Py_ssize_t)
+    cdef bint close_message(self, Frame frame, Item item, int parts) except -1
+
+    cdef read_ending(self, Frame frame, int response, str status)
+
+    @cython.locals(item=Item, each=Item, value=int)
+    cdef read_output(self, Frame frame, int output)
+    cdef Item claimed(self, Frame frame, Item item, int value)

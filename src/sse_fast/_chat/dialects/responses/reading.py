@@ -1,323 +1,408 @@
-"""OpenAI Responses.
+"""Reads OpenAI Responses.
 
-The API says everything up to four times: in deltas, in a `.done` event, in the finished item and in the finished
-response. Servers leave out any of these, so each is read for what the earlier ones did not give.
+The API says everything up to five times: in deltas, in a `.done` event, in the finished part, in the finished item and
+in the finished response. Servers leave out any of these, so each is read for what the earlier ones did not give.
 """
 
 from __future__ import annotations
 
-from operator import itemgetter
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
+from sse_fast._chat.calls import Call
+from sse_fast._chat.channels import TextChannel
+from sse_fast._chat.counts import number, usage_of
 from sse_fast._chat.dialect import Dialect
-from sse_fast._chat.events import ExtraDelta, ReasoningDelta, RefusalDelta, StopReason, TextDelta, ToolCallDelta, Usage
-from sse_fast._chat.roles import EXTRA, FIXED, FRAGMENT, IGNORED, OTHERS
-from sse_fast._chat.state import Call, Lane
+from sse_fast._chat.dialects.responses import kinds
+from sse_fast._chat.dialects.responses.items import Item, ItemText
+from sse_fast._chat.events import StopReason, Usage
+from sse_fast._chat.state import StreamState
+from sse_fast._errors import provider_error
+from sse_fast._json.frame import Frame
+from sse_fast._json.parser import compact, resolve
 
-if TYPE_CHECKING:
-    from sse_fast._chat.response import Choice
-
-_CHANNELS = {
-    "output_text": TextDelta,
-    "refusal": RefusalDelta,
-    "reasoning_summary_text": ReasoningDelta,
-    "reasoning_text": ReasoningDelta,
-    "reasoning": ReasoningDelta,
-    "function_call_arguments": ToolCallDelta,
-    "custom_tool_call_input": ToolCallDelta,
+# For the events of each stream of fragments: where they go, and the member that has the whole in the `.done` event.
+_STREAMS = {
+    "output_text": ("text", "text"),
+    "refusal": ("refusal", "refusal"),
+    "reasoning_summary_text": ("summary", "text"),
+    "reasoning_text": ("reasoning", "text"),
+    "reasoning": ("reasoning", "text"),
+    "function_call_arguments": ("call", "arguments"),
+    "custom_tool_call_input": ("call", "input"),
 }
-_DELTAS = {f"response.{name}.delta": channel for name, channel in _CHANNELS.items()}
-_DONES = {f"response.{name}.done": channel for name, channel in _CHANNELS.items()}
-_ENDINGS = ("response.completed", "response.incomplete", "response.failed")
-# No finished item repeats these.
-_MEDIA = ("response.audio.delta", "response.audio.transcript.delta", "response.image_generation_call.partial_image")
-# The member that holds the arguments: as text, for the user's own tools,
-_NAMED_CALLS = {"function_call": "arguments", "custom_tool_call": "input"}
-# and as JSON, for built-in tools that the client runs.
-_BUILT_IN_CALLS = {
-    "apply_patch_call": "operation",
-    "computer_call": "action",
-    "local_shell_call": "action",
-    "shell_call": "action",
-    "tool_search_call": "arguments",
-}
+_DELTAS = {f"response.{name}.delta": field for name, (field, _) in _STREAMS.items()}
+_DONES = {f"response.{name}.done": place for name, place in _STREAMS.items()}
+_PART_FIELDS = {"output_text": "text", "refusal": "refusal", "reasoning_text": "reasoning", "summary_text": "summary"}
+_ENDINGS = ("response.completed", "response.done", "response.incomplete", "response.failed", "response.cancelled")
+_LAST_PART = 1 << 30
+_NAMED_CALLS = kinds.NAMED_CALLS
 
 
-class Item:
-    """What has been given of one output item."""
-
-    def __init__(self, index: int) -> None:
-        self.index = index
-        self.kind: object = None
-        self.call: Call | None = None
-        self.given: set[object] = set()
-        self.annotations = 0
-        self.closed = False
-        self.seal: object = None
-
-
-class Responses(Dialect):
+class Reader(Dialect):
     NAME = "responses"
     REASONS = {
         "completed": StopReason.stop,
         "max_output_tokens": StopReason.length,
         "content_filter": StopReason.content_filter,
     }
-    ROLES = {OTHERS: IGNORED, "output_index": FIXED, "logprobs": EXTRA, "delta": FRAGMENT}
+    KINDS = ("annotation", "logprobs", "moderation", *kinds.MEDIA)
 
-    def __init__(self, events: list[Any], limit: int) -> None:
-        Dialect.__init__(self, events, limit)
-        self.items: dict[object, Item] = {}  # By output index and by id.
-        self.given: set[object] = set()
+    def __init__(self, stream: StreamState) -> None:
+        self.stream = stream
+        self.choice = self.stream.choice(0)
+        self.items: list[Item] = []
+        self.by_key: dict[object, Item] = {}  # By output index and by id.
         self.furthest = 0
+        self.is_created = False
+        self.tools: Any = None  # The request's, deferred,
+        self.tool_names: set[str] | None = None  # and their names, once a custom call needs them.
 
-    @staticmethod
-    def claims(frame: dict[str, Any]) -> bool:
-        kind = frame.get("type")
-        return (type(kind) is str and kind.startswith("response.")) or frame.get("object") == "response"
+    def claims(self, frame: Frame) -> bool:
+        kind = frame.text(frame.get(frame.root, "type"))
+        if kind is not None and kind.startswith("response."):
+            return True
+        return frame.equals(frame.get(frame.root, "object"), "response")
 
-    def read(self, frame: dict[str, Any]) -> None:
-        kind = self.string(frame.get("type")) or ""
-        lane = self.lane(0)
-        if kind in _DELTAS:
-            item = self.item(frame, frame.get("item_id"))
-            self.read_text(lane, item, _DELTAS[kind], frame.get("delta"), frame.get("logprobs"))
-            return
-        if kind in _DONES:
-            text = frame.get("text") or frame.get("refusal") or frame.get("arguments") or frame.get("input")
-            self.catch_up(lane, self.item(frame, frame.get("item_id")), _DONES[kind], text)
+    def read(self, frame: Frame) -> bool:
+        item: Item | None
+        root = frame.root
+        kind = frame.text(frame.get(root, "type")) or ""
+        field = _DELTAS.get(kind)
+        if field is not None:
+            self.read_delta(frame, self.item_of(frame, frame.get(root, "item_id")), field)
+        elif kind in _DONES:
+            field, member = _DONES[kind]
+            self.read_done(frame, field, frame.get(root, member) or frame.get(root, "text"), True)
+        elif kind == "response.content_part.done" or kind == "response.reasoning_summary_part.done":
+            part = frame.get(root, "part")
+            field = _PART_FIELDS.get(frame.text(frame.get(part, "type")) or "")
+            if field is not None:
+                self.read_done(frame, field, frame.get(part, "refusal" if field == "refusal" else "text"), False)
         elif kind == "response.output_item.added":
-            value = self.members(frame.get("item"))
-            item = self.item(frame, value.get("id"))
-            if item.kind is not None:  # Some proxies give every item the same index.
-                item = self.new_item(None)
-                self.items[self.number(frame.get("output_index"))] = item
-            self.open_item(lane, item, value)
+            value = frame.get(root, "item")
+            item = self.item_of(frame, frame.get(value, "id"))
+            if item.is_announced:  # Some proxies give every item the same index.
+                key = self.stream.key_at(frame, frame.get(root, "output_index")) or 0
+                item = self.by_key[key] = self.new_item(None)
+            self.announce(frame, item, value)
         elif kind == "response.output_item.done":
-            value = self.members(frame.get("item"))
-            item = self.items.get(self.string(value.get("call_id"))) or self.item(frame, value.get("id"))
-            self.close_item(lane, item, value)
+            value = frame.get(root, "item")
+            item = self.by_key.get(frame.text(frame.get(value, "call_id")))
+            if item is None or item.kind != frame.text(frame.get(value, "type")):  # A call's output has its `call_id`.
+                item = self.item_of(frame, frame.get(value, "id"))
+            if not item.is_closed:
+                self.close_item(frame, item, value)
         elif kind == "response.output_text.annotation.added":
-            item = self.item(frame, frame.get("item_id"))
+            item = self.item_of(frame, frame.get(root, "item_id"))
             item.annotations += 1
-            self.extra(lane, "annotation", frame.get("annotation"))
-        elif kind in _MEDIA:
-            self.extra(lane, kind, frame)
+            self.stream.pass_extra("annotation", frame, frame.get(root, "annotation"), 0)
         elif kind in _ENDINGS:
-            self.read_ending(lane, self.members(frame.get("response")), kind.removeprefix("response."))
-        elif frame.get("object") == "response":
-            if frame.get("status") not in ("queued", "in_progress"):
-                self.read_ending(lane, frame, "completed")
+            self.read_ending(frame, frame.get(root, "response"), kind.removeprefix("response."))
+        elif kind in kinds.MEDIA:
+            self.stream.extra(kind, frame.deferred(root), 0)
+        elif frame.equals(frame.get(root, "object"), "response"):
+            if frame.text(frame.get(root, "status")) not in ("queued", "in_progress"):
+                self.read_ending(frame, root, "completed")
         elif kind.startswith("response."):
-            response = self.members(frame.get("response"))
-            self.identify(response.get("id"), response.get("model"))
-            return
-        self.unsettled = True
+            self.read_opening(frame, frame.get(root, "response"), kind == "response.created")
+        else:
+            return False
+        return True
 
-    def item(self, frame: dict[str, Any], id: object) -> Item:
-        key = frame.get("output_index")
-        if type(key) is not int:
-            self.unsettled = True  # `ROLES` lets the id vary.
-            key = self.string(id) or 0
-        item = self.items.get(key)
+    def read_opening(self, frame: Frame, response: int, is_first: bool) -> None:
+        stream = self.stream
+        if is_first and self.is_created and (stream.outputs or frame.text(frame.get(response, "id")) != stream.id):
+            stream.refuse_restart()
+        self.is_created |= is_first
+        stream.identify(frame, response, "id", "model")
+        if self.tools is None:
+            tools = frame.get(response, "tools")
+            if frame.is_array(tools) and frame.filled(tools):
+                self.tools = frame.deferred(tools)
+
+    # Items and their fragments.
+
+    def item_of(self, frame: Frame, id: int) -> Item:
+        key = self.stream.key_at(frame, frame.get(frame.root, "output_index"))
+        if key is None:
+            key = frame.text(id) or 0
+        item = self.by_key.get(key)
         if item is None:
-            item = self.items[key] = self.new_item(key)
+            item = self.by_key[key] = self.new_item(key)
         return item
 
-    def new_item(self, index: Any) -> Item:
-        self.admit()
-        if type(index) is not int:
-            index = self.furthest
-        self.furthest = max(self.furthest, index)
-        return Item(index)
+    def new_item(self, key: Any) -> Item:
+        self.stream.admit(key)
+        if type(key) is int and key > self.furthest:
+            self.furthest = key
+        item = Item(key if type(key) is int else self.furthest)
+        self.items.append(item)
+        return item
 
-    def call_of(self, lane: Lane, item: Item) -> Call:
+    def call_of(self, item: Item) -> Call:
         if item.call is None:
-            item.call = self.open_call(lane, None)
+            item.call = self.stream.open_call(self.choice, None)
         return item.call
 
-    def read_text(self, lane: Lane, item: Item, channel: object, text: object, logprobs: object) -> None:
-        if text:
-            item.given.add(channel)
-            self.given.add(channel)
-            if channel is ToolCallDelta:
-                self.call(lane, self.call_of(lane, item), None, None, text)
-            else:
-                self.say(channel, lane, text)
-        if logprobs:
-            item.given.add("logprobs")
-            self.extra(lane, "logprobs", logprobs)
+    def text_of(self, item: Item, field: str) -> ItemText:
+        stream = self.stream
+        if field == "text":
+            if item.text is None:
+                item.text = self.new_text(item, "message", stream.text_of(self.choice), None)
+            return item.text
+        if field == "refusal":
+            if item.refusal is None:
+                item.refusal = self.new_text(item, "message", stream.refusal_of(self.choice), None)
+            return item.refusal
+        if field == "summary":
+            if item.summary is None:
+                item.summary = self.new_text(item, "reasoning", stream.reasoning_of(self.choice), item.reasoning)
+            return item.summary
+        if item.reasoning is None:
+            item.reasoning = self.new_text(item, "reasoning", stream.reasoning_of(self.choice), item.summary)
+        return item.reasoning
 
-    def catch_up(self, lane: Lane, item: Item, channel: object, text: object) -> None:
-        """Gives a part's whole text unless deltas have."""
-        if text and channel not in item.given:
-            self.read_text(lane, item, channel, text, None)
-            item.given.discard(channel)
-            item.given.add((channel, "whole"))
-
-    def open_item(self, lane: Lane, item: Item, value: dict[str, Any]) -> None:
+    def new_text(self, item: Item, kind: str, target: TextChannel, twin: ItemText | None) -> ItemText:
+        text = ItemText(target)
+        if twin is not None:
+            text.original = twin.given
         if item.kind is None:
-            item.kind = self.string(value.get("type")) or "item"
-            for key in (self.string(value.get("id")), self.string(value.get("call_id"))):
-                if key is not None:
-                    self.items[key] = item
-        if item.kind in _NAMED_CALLS:
-            self.call(lane, self.call_of(lane, item), value.get("call_id"), value.get("name"), None)
+            item.kind = kind
+        self.stream.channels.append(text)
+        return text
 
-    def close_item(self, lane: Lane, item: Item, value: dict[str, Any]) -> None:
-        """Gives what is missing of the item, then the item, less what has been given as other events."""
-        self.open_item(lane, item, value)
-        kind: Any = item.kind
-        seal = hash(self.string(value.get("encrypted_content")))
-        if item.closed:
-            # The finished response may be the first to have the encrypted reasoning, or have it anew.
-            if seal != item.seal and value.get("encrypted_content"):
-                self.extra(lane, kind, value)
-                item.seal = seal
-            return
-        item.closed = True
-        item.seal = seal
-        item.given.update([given[0] for given in item.given if type(given) is tuple])
-        if kind == "message":
-            value = self.close_message(lane, item, value)
-        elif kind == "reasoning":
-            for part in self.elements(value.get("content")) or self.elements(value.get("summary")):
-                self.catch_up(lane, item, ReasoningDelta, self.members(part).get("text"))
-        elif kind in _NAMED_CALLS:
-            self.catch_up(lane, item, ToolCallDelta, value.get(_NAMED_CALLS[kind]))
-            value = self.without(value, (_NAMED_CALLS[kind],))
-        elif kind in _BUILT_IN_CALLS and _client_runs(value):
-            arguments = value.get(_BUILT_IN_CALLS[kind]) or value.get("actions")
-            self.call(lane, self.call_of(lane, item), value.get("call_id"), kind.removesuffix("_call"), arguments)
-        if item.index < self.furthest:  # OpenRouter finishes its reasoning last, so the item says where it belongs.
-            value = {**value, "output_index": item.index}
-        self.extra(lane, kind, value)
+    def part_index(self, frame: Frame, field: str) -> int | None:
+        index = frame.integer(frame.get(frame.root, "summary_index" if field == "summary" else "content_index"))
+        return None if index is None else min(max(index, 0), _LAST_PART)
 
-    def close_message(self, lane: Lane, item: Item, value: dict[str, Any]) -> dict[str, Any]:
-        parts = [part for part in self.elements(value.get("content")) if type(part) is dict]
-        annotations = []
-        streamed_logprobs = "logprobs" in item.given
-        for part in parts:
-            self.catch_up(lane, item, TextDelta, part.get("text"))
-            self.catch_up(lane, item, RefusalDelta, part.get("refusal"))
-            annotations += self.elements(part.get("annotations"))
-            if not streamed_logprobs:
-                self.extra(lane, "logprobs", part.get("logprobs"))
-        for annotation in annotations[item.annotations :]:
-            self.extra(lane, "annotation", annotation)
-        if len(parts) != 1:
-            return value  # Only the item says where one part ends.
-        blanks = {"text": "", "refusal": "", "annotations": [], "logprobs": []}
-        return {**value, "content": [{key: blanks.get(key, member) for key, member in parts[0].items()}]}
-
-    def read_ending(self, lane: Lane, response: dict[str, Any], status: object) -> None:
-        self.identify(response.get("id"), response.get("model"))
-        self.usage = self.counts(response.get("usage")) or self.usage
-        streamed = set(self.given)
-        for position, element in enumerate(self.elements(response.get("output"))):
-            value = self.members(element)
-            kind = value.get("type")
-            item = self.items.get(self.string(value.get("call_id"))) or self.items.get(self.string(value.get("id")))
-            if item is None:
-                item = self.items.get(position)
-                if item is not None and item.kind is not None and item.kind != kind:
-                    item = None
-            if item is None:
-                if (TextDelta if kind == "message" else ReasoningDelta if kind == "reasoning" else None) in streamed:
-                    continue  # Streamed under another id and index.
-                item = self.new_item(position)
-            self.close_item(lane, item, value)
-        if status == "completed" and response.get("status") in ("incomplete", "failed", "cancelled"):
-            status = response["status"]
-        if status == "failed" or self.substantial(response.get("error")):
-            self.failure = {"error": response.get("error")}
+    def read_delta(self, frame: Frame, item: Item, field: str) -> None:
+        stream = self.stream
+        delta = frame.get(frame.root, "delta")
+        if not frame.is_text(delta) or item.is_served:
+            pass
+        elif field == "call":
+            stream.say(self.call_of(item), frame, delta)
         else:
-            lane.finish = self.string(self.members(response.get("incomplete_details")).get("reason")) or str(status)
-            self.ended = True
+            text, index = self.text_of(item, field), self.part_index(frame, field)
+            if text.part_is_done or (index != text.part and text.given.length):
+                text.begin_part(stream, index)
+            text.part = index
+            stream.say(text, frame, delta)
+        logprobs = frame.get(frame.root, "logprobs")
+        if frame.filled(logprobs):
+            item.has_logprobs = True
+            stream.pass_extra("logprobs", frame, logprobs, 0)
+        stream.repeatable = True
 
-    def count(self, usage: dict[str, Any]) -> Any:
-        prompt = self.number(usage.get("input_tokens"))
-        completion = self.number(usage.get("output_tokens"))
-        details = self.members(usage.get("input_tokens_details"))
-        return Usage(
-            prompt,
-            completion,
-            self.number(usage.get("total_tokens")) or prompt + completion,
-            self.number(details.get("cached_tokens")),
-            self.number(details.get("cache_write_tokens")),
-            self.number(self.members(usage.get("output_tokens_details")).get("reasoning_tokens")),
-            self.dollars(usage.get("cost")),
-            usage,
-        )
+    def read_done(self, frame: Frame, field: str, whole: int, is_first_word: bool) -> None:
+        item, final = self.item_of(frame, frame.get(frame.root, "item_id")), frame.text(whole)
+        if final is None or item.is_served:
+            return
+        self.stream.outputs += 1
+        if field == "call":
+            self.call_of(item).settle(self.stream, final)
+            return
+        text, index = self.text_of(item, field), self.part_index(frame, field)
+        if index is not None and text.part is not None and index != text.part:
+            if index < text.part:
+                return  # The finished item will have it.
+            text.begin_part(self.stream, index)
+        elif is_first_word and text.part_is_done and text.given.tail_of(text.mended(final), True) != "":
+            text.begin_part(self.stream, index)
+        text.settle(self.stream, final, True)
+        text.part_is_done = True
+        if index is not None:
+            text.part = index
+
+    def announce(self, frame: Frame, item: Item, value: int) -> None:
+        stream = self.stream
+        is_new, item.is_announced = not item.is_announced, True
+        call_id = frame.text(frame.get(value, "call_id"))
+        if is_new:
+            item.kind = frame.text(frame.get(value, "type")) or "item"
+            stream.keep(len(item.kind))
+            for key in (frame.text(frame.get(value, "id")), call_id):
+                if key is not None and not (key is call_id and item.kind.endswith("_output")):
+                    stream.keep(len(key))
+                    self.by_key[key] = item
+        if item.kind not in _NAMED_CALLS or item.is_served:
+            return
+        name = frame.text(frame.get(value, "name"))
+        if item.call is None and self.is_served(frame, item, value, name):
+            item.is_served = True
+            return
+        call = self.call_of(item)
+        call.is_json = item.kind == "function_call"
+        if name is not None and call.name is not None and not name.startswith(call.name):
+            name = None  # An item has its name whole, so this is no further piece of it.
+        stream.describe_call(call, call_id, name, None)
+        namespace = frame.text(frame.get(value, "namespace"))
+        if namespace is not None and not item.has_namespace:
+            item.has_namespace = True
+            stream.extra("tool_call", {"index": call.number, "namespace": namespace}, 0)
+
+    def is_served(self, frame: Frame, item: Item, value: int, name: str | None) -> bool:
+        """xAI reports its own searches as calls of custom tools that the request does not have."""
+        execution = frame.text(frame.get(value, "execution"))
+        if execution is not None or item.kind != "custom_tool_call" or self.tools is None or name is None:
+            return execution == "server"
+        if self.tool_names is None:
+            self.tool_names = kinds.names_of(resolve(self.tools))
+        return name not in self.tool_names and "tool_search" not in self.tool_names  # A search finds unlisted tools.
+
+    def close_item(self, frame: Frame, item: Item, value: int) -> None:
+        """Gives what is missing of the item, and then the item, unless it has been given as it is."""
+        self.announce(frame, item, value)
+        kind = item.kind or "item"
+        reshape = kinds.without_place
+        is_news = False
+        if kind == "message":
+            is_news, reshape = self.close_message(frame, item, frame.get(value, "content")), kinds.without_text
+        elif kind == "reasoning":
+            is_news = self.close_reasoning(frame, item, value)
+        elif kind in _NAMED_CALLS:
+            if item.call is not None:
+                self.close_call(frame, item.call, value, frame.get(value, _NAMED_CALLS[kind]))
+                reshape = kinds.without_arguments
+        elif item.call is None and frame.get(value, "call_id") and kinds.is_run_by_client(frame.value(value)):
+            call, arguments = self.call_of(item), kinds.arguments_of({**frame.value(value), "type": kind})
+            text = arguments if type(arguments) is str else compact(arguments) if arguments else None
+            self.stream.describe_call(call, frame.text(frame.get(value, "call_id")), kind.removesuffix("_call"), text)
+            self.close_call(frame, call, value, 0)
+
+        id, encrypted = frame.text(frame.get(value, "id")), frame.text(frame.get(value, "encrypted_content"))
+        seal = 0 if encrypted is None else hash(encrypted)
+        # The finished response may be the first to have the encrypted reasoning, or have it anew.
+        if item.is_closed and not is_news and (not seal or seal == item.seal):
+            return
+        place: dict[str, Any] = {}
+        if item.is_closed and (id != item.id or id is None):  # Copilot gives an item a new id each time.
+            place["replaces"] = item.id
+        if item.index < self.furthest:  # OpenRouter finishes its reasoning last, so the item says where it belongs.
+            place["output_index"] = item.index
+        self.stream.keep(len(id or ""))
+        item.is_closed, item.id, item.seal = True, id, seal
+        if not frame.is_object(value):
+            return
+        if place:
+            self.stream.extra(self.kind_for(kind), {**reshape(frame.value(value)), **place}, 0)
+        else:
+            self.stream.reshaped_extra(self.kind_for(kind), frame.deferred(value), 0, reshape)
+
+    def close_call(self, frame: Frame, call: Call, value: int, arguments: int) -> None:
+        final = frame.text(arguments)
+        if frame.is_object(arguments) and frame.filled(arguments):
+            final = compact(frame.value(arguments))
+        if final is not None:
+            call.settle(self.stream, final)
+        status = frame.get(value, "status")
+        if frame.equals(status, "incomplete") or frame.equals(status, "failed") or frame.equals(status, "cancelled"):
+            call.withdraw(self.stream)
+        call.closed = frame.equals(status, "completed")
+
+    def joined(self, frame: Frame, parts: int, member: str) -> str:
+        texts = []
+        part = frame.first(parts)
+        while part:
+            texts.append(frame.text(frame.get(part, member)) or "")
+            part = frame.next(part)
+        return texts[0] if len(texts) == 1 else "".join(texts)
+
+    def settle(self, item: Item, field: str, final: str) -> bool:
+        return len(final) > 0 and self.text_of(item, field).settle(self.stream, final, False)
+
+    def close_reasoning(self, frame: Frame, item: Item, value: int) -> bool:
+        """Of its content and its summary, those count that were streamed, and otherwise the first that has text."""
+        is_news = False
+        if item.reasoning is not None or item.summary is None:
+            is_news = self.settle(item, "reasoning", self.joined(frame, frame.get(value, "content"), "text"))
+        if item.summary is not None or item.reasoning is None:
+            is_news |= self.settle(item, "summary", self.joined(frame, frame.get(value, "summary"), "text"))
+        return is_news
+
+    def close_message(self, frame: Frame, item: Item, parts: int) -> bool:
+        stream = self.stream
+        is_news = self.settle(item, "text", self.joined(frame, parts, "text"))
+        is_news |= self.settle(item, "refusal", self.joined(frame, parts, "refusal"))
+        count = 0
+        part = frame.first(parts)
+        while part:
+            if not item.has_logprobs and not item.is_closed:
+                stream.pass_extra("logprobs", frame, frame.get(part, "logprobs"), 0)
+            annotation = frame.first(frame.get(part, "annotations"))
+            while annotation:
+                count += 1
+                if count > item.annotations:
+                    item.annotations, is_news = count, True
+                    stream.pass_extra("annotation", frame, annotation, 0)
+                annotation = frame.next(annotation)
+            part = frame.next(part)
+        return is_news
+
+    # The end.
+
+    def read_ending(self, frame: Frame, response: int, status: str) -> None:
+        stream = self.stream
+        self.read_opening(frame, response, False)
+        usage = frame.get(response, "usage")
+        if frame.get(usage, "input_tokens") or frame.members(usage):
+            stream.report_usage(frame, usage, True)
+        self.read_output(frame, frame.get(response, "output"))
+        stream.extra_once("moderation", frame, frame.get(response, "moderation"), 0)
+        stated = frame.text(frame.get(response, "status"))
+        if status in ("completed", "done"):
+            status = stated if stated in ("incomplete", "failed", "cancelled") else "completed"
+        error = frame.get(response, "error")
+        if status == "failed" or stream.is_substantial(frame, error):
+            stream.failure = provider_error({"error": frame.value(error)})
+            return
+        details = frame.get(response, "incomplete_details") or frame.get(response, "status_details")
+        self.finish(self.choice, frame.text(frame.get(details, "reason")) or status, frame, 0)
+        self.choice.is_cut |= status != "completed"
+        stream.ended = True
+
+    def read_output(self, frame: Frame, output: int) -> None:
+        """Finds each item among those that were streamed: by id, else by position, else as the next of its kind."""
+        values = []
+        value = frame.first(output)
+        while value:
+            item = self.by_key.get(frame.text(frame.get(value, "id")))
+            if item is None or item.is_in_ending:
+                item = self.by_key.get(frame.text(frame.get(value, "call_id")))
+            values.append((value, self.claimed(frame, item, value)))
+            value = frame.next(value)
+        unclaimed: dict[str | None, list[Item]] | None = None
+        for position, (value, item) in enumerate(values):
+            if item is None:
+                item = self.claimed(frame, self.by_key.get(position), value)
+            if item is None:
+                if unclaimed is None:
+                    unclaimed = {"message": [], "reasoning": []}
+                    for each in reversed(self.items):
+                        unclaimed.get(each.kind, []).append(each)
+                candidates = unclaimed.get(frame.text(frame.get(value, "type")), [])
+                while candidates and item is None:
+                    item = self.claimed(frame, candidates.pop(), value)
+            if item is None:
+                item = self.new_item(position)
+            self.close_item(frame, item, value)
+
+    def claimed(self, frame: Frame, item: Item | None, value: int) -> Item | None:
+        if item is None or item.is_in_ending:
+            return None
+        if item.kind is not None and item.kind != frame.text(frame.get(value, "type")):
+            return None
+        item.is_in_ending = True
+        return item
 
     @staticmethod
-    def to_messages(choice: Choice, reasoning_field: str | None) -> list[dict[str, Any]]:
-        items: list[dict[str, Any]] = []
-        by_key: dict[object, dict[str, Any]] = {}
-        message: dict[str, Any] | None = None  # In progress, with what has been `said` for it.
-        said: dict[str, Any] = {}
-        for part in choice.parts():
-            if type(part) is ToolCallDelta:
-                call = {"call_id": part.id, "name": part.name, "arguments": part.arguments or "{}"}
-                items.append({"type": "function_call", **call})
-                by_key[part.id] = items[-1]
-            elif type(part) is TextDelta or type(part) is RefusalDelta:
-                if message is None:
-                    message = {"type": "message", "role": "assistant"}
-                    items.append(message)
-                member = "text" if type(part) is TextDelta else "refusal"
-                said[member] = said.get(member, "") + part.text
-            elif type(part) is not ExtraDelta or part.kind in _MEDIA:
-                continue
-            elif part.kind == "annotation":
-                said.setdefault("annotations", []).append(part.value)
-            elif part.kind == "logprobs":
-                said.setdefault("logprobs", []).extend(part.value if type(part.value) is list else ())
-            elif part.kind == "message":
-                if message is None:
-                    message = {}
-                    items.append(message)
-                message.update(part.value, content=_content(part.value.get("content"), said))
-                message, said = None, {}
-            else:
-                _place(part.value, items, by_key)
-        if message is not None:
-            message["content"] = _content(None, said)
-        late = [item for item in items if type(item.get("output_index")) is int]
-        items = [item for item in items if type(item.get("output_index")) is not int]
-        for item in sorted(late, key=itemgetter("output_index")):
-            items.insert(min(item.pop("output_index"), len(items)), item)
-        return items
-
-
-def _client_runs(item: dict[str, Any]) -> bool:
-    environment = item.get("environment")
-    hosted = type(environment) is dict and environment.get("type") != "local"
-    return bool(item.get("call_id")) and item.get("execution") != "server" and not hosted
-
-
-def _content(parts: Any, said: dict[str, Any]) -> Any:
-    """A message's content, with what `close_message` took out of it put back."""
-    if type(parts) is list and len(parts) == 1 and type(parts[0]) is dict:
-        return [{**parts[0], **said}]
-    if parts or not said:
-        return parts
-    if "text" not in said and "refusal" in said:
-        return [{"type": "refusal", "refusal": said["refusal"]}]
-    return [{"type": "output_text", "text": said.get("text", ""), "annotations": said.get("annotations", [])}]
-
-
-def _place(value: dict[str, Any], items: list[dict[str, Any]], by_key: dict[object, dict[str, Any]]) -> None:
-    """Puts a finished item where its call or its earlier version stands, or else last."""
-    kind = str(value.get("type"))
-    key = str(value.get("call_id") if kind in _NAMED_CALLS or kind in _BUILT_IN_CALLS else value.get("id"))
-    item = by_key.get(key) if key != "None" else None
-    if item is None:
-        item = by_key[key] = {}
-        items.append(item)
-    arguments = item.get("arguments", "")
-    place = {"output_index": item["output_index"]} if "output_index" in item else {}
-    item.clear()
-    item.update({**value, **place})
-    if kind in _NAMED_CALLS:
-        item[_NAMED_CALLS[kind]] = arguments
+    def count(report: dict[str, Any]) -> Usage:
+        return usage_of(
+            report,
+            number(report, "input_tokens"),
+            number(report, "output_tokens"),
+            number(report, "total_tokens"),
+            number(report, "input_tokens_details", "cached_tokens"),
+            number(report, "input_tokens_details", "cache_write_tokens"),
+            number(report, "output_tokens_details", "reasoning_tokens"),
+        )

@@ -6,6 +6,8 @@ import jiter
 
 cdef object from_json = jiter.from_json
 
+compact = json.JSONEncoder(ensure_ascii=False, separators=(",", ":"), default=str).encode
+
 
 cpdef object parse(bytes raw, object loads):
     try:
@@ -21,3 +23,8 @@ def parse_or_text(bytes raw):
         return parse(raw, None)
     except (ValueError, RecursionError):
         return raw.decode("utf-8", "replace").strip()
+
+
+cpdef object resolve(object deferred):
+    """A value that may still be valid JSON in bytes, which no parsed value is."""
+    return parse(<bytes>deferred, None) if type(deferred) is bytes else deferred

@@ -1,17 +1,19 @@
 cimport cython
 
-from sse_fast._patterns.scan cimport cursor
+from sse_fast._json.frame cimport Frame
+from sse_fast._json.scan cimport cursor
 
 cdef enum:
     MAX_SPANS = 48
+    MAX_TAKEN = 2
     LARGEST_PATTERN = 32 * 1024
 
 cdef enum:
     # What a span accepts.
     ANY_SCALAR
-    ANY_NUMBER
+    ANY_VALUE
+    ANY_FILLED  # A value of the same type that is not empty or zero.
     ANY_SPACES
-    FILLED_ARRAY
     THE_FRAGMENT  # The inside of a string that is not empty, the same in each such span.
     NOTHING  # It marks a place.
     FRAME_END
@@ -27,9 +29,15 @@ cdef struct Span:
 cdef struct Found:
     cursor text  # The fragment, or NULL.
     cursor text_end
-    int has
+    bint escaped
     cursor starts[MAX_SPANS]  # By span number, and set only for holes.
     cursor ends[MAX_SPANS]
+
+# A value that is taken whole from each frame that matches, and the numbers of the spans that mark its two ends.
+cdef struct Taken:
+    int node
+    int start
+    int end
 
 
 @cython.no_gc
@@ -37,9 +45,17 @@ cdef class Pattern:
     cdef bytes frame  # Owns `base`. Spans are offsets into it.
     cdef cursor base
     cdef cursor stop
-    cdef Span holes[MAX_SPANS + 1]  # Those of `spans` that are open, in order, and then one for the frame's end.
+    cdef int fragment  # The node of the string that is taken from each frame that matches, or 0.
+    cdef Taken taken[MAX_TAKEN]
     cdef int span_count
+    cdef Span holes[MAX_SPANS + 1]  # Those of `spans` that are open, in order, and then one for the frame's end.
     cdef Span spans[MAX_SPANS]  # All that may vary, in order.
+
+    @cython.final
+    cdef bint learn(self, Frame frame) except -1
+
+    @cython.final
+    cdef int trace(self, Frame frame, int node) noexcept
 
     @cython.final
     cdef bint begin(self, bytes frame) except -1
@@ -55,3 +71,18 @@ cdef class Pattern:
 
     @cython.final
     cdef bint widen(self, Py_ssize_t start, Py_ssize_t end, cursor at, cursor stop) noexcept
+
+    @cython.final
+    cdef bytes take(self, int which, Found* found)
+
+
+@cython.final
+@cython.no_gc
+cdef class Patterns:
+    cdef list known  # The last one used comes first.
+    cdef Py_ssize_t misses  # Frames that could have been learned from, since one last matched.
+
+    cdef bint worth_learning(self) except -1
+    cdef int add(self, Pattern pattern) except -1
+    cdef int forget(self) except -1
+    cdef Pattern match(self, cursor at, cursor stop, Found* found, cursor* end)

@@ -1,1 +1,2 @@
 cpdef object parse(bytes raw, object loads)
+cpdef object resolve(object deferred)

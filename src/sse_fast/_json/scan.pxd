@@ -1,14 +1,14 @@
-"""Recognises single JSON values for the fast path.
+"""Finds where single JSON values end.
 
 Each function reads only below its bound, and gives NULL or None for anything that is invalid or merely unusual:
 the JSON parser then has the last word.
 """
 
-from cpython.bytes cimport PyBytes_FromStringAndSize
+from cpython.bytes cimport PyBytes_AS_STRING, PyBytes_FromStringAndSize
 from libc.stdint cimport uint64_t
 from libc.string cimport memcmp
 
-from sse_fast._framing.lines cimport Buffer, ascii_text, decode
+from sse_fast._framing.lines cimport decode
 
 ctypedef const unsigned char* cursor
 
@@ -16,11 +16,6 @@ cdef enum:
     # Parsers have limits of their own on both.
     LONGEST_NUMBER = 32
     DEEPEST = 16
-
-cdef enum:
-    # What a string has, beside plain ASCII.
-    ESCAPES = 1
-    WIDE = 2
 
 
 cdef inline uint64_t load(cursor at, cursor stop) noexcept:
@@ -37,19 +32,17 @@ cdef inline uint64_t load(cursor at, cursor stop) noexcept:
     )
 
 
-cdef inline cursor special(cursor at, cursor stop, int* has) noexcept:
+cdef inline cursor special(cursor at, cursor stop) noexcept:
     """The next quote, backslash or control character, or `stop`. No branch depends on where in a word it is."""
     cdef uint64_t ones = 0x0101010101010101ULL
-    cdef uint64_t seen = 0, word, found, before
+    cdef uint64_t word, found, before
     while True:
         word = load(at, stop)
         # Sets the top bit of each such byte. A borrow can set others, but only after the first.
         found = ((word ^ ones * 0x22) - ones | (word ^ ones * 0x5C) - ones | word - ones * 0x20) & ~word & ones << 7
         if found:
             before = (found - 1) & ~found
-            has[0] |= WIDE * ((seen | word & before) & ones << 7 != 0)
             return at + ((before >> 7 & ones) * ones >> 56)
-        seen |= word
         at += 8
 
 
@@ -88,16 +81,16 @@ cdef inline int unescaped(unsigned char letter) noexcept:
     return 12 if letter == c"f" else -1
 
 
-cdef inline cursor string_end(cursor at, cursor stop, int* has) noexcept:
-    """From just after a string's opening quote, finds its closing one."""
-    has[0] = 0
+cdef inline cursor string_end(cursor at, cursor stop, bint* escaped) noexcept:
+    """From just after a string's opening quote, finds its closing one, and says whether it has escapes."""
+    escaped[0] = False
     while True:
-        at = special(at, stop, has)
+        at = special(at, stop)
         if at >= stop or at[0] < 0x20:
             return NULL
         if at[0] == c'"':
             return at
-        has[0] |= ESCAPES
+        escaped[0] = True
         if stop - at >= 2 and unescaped(at[1]) >= 0:
             at += 2
         elif stop - at >= 6 and at[1] == c"u" and hex4(at + 2, stop) >= 0:
@@ -115,6 +108,7 @@ cdef inline cursor digits_end(cursor at, cursor stop) noexcept:
 
 cdef inline cursor number_end(cursor at, cursor stop) noexcept:
     cdef cursor start = at
+    cdef cursor exponent
     if at < stop and at[0] == c"-":
         at += 1
     at = at + 1 if at < stop and at[0] == c"0" else digits_end(at, stop)
@@ -124,17 +118,20 @@ cdef inline cursor number_end(cursor at, cursor stop) noexcept:
         at += 1
         if at < stop and (at[0] == c"+" or at[0] == c"-"):
             at += 1
+        exponent = at
         at = digits_end(at, stop)
+        if at != NULL and at - exponent > 2:  # It could round to zero or to infinity.
+            return NULL
     return at if at != NULL and at - start <= LONGEST_NUMBER else NULL
 
 
 cdef inline cursor scalar_end(cursor at, cursor stop) noexcept:
     """Finds the first byte after a string, a number, null, true or false."""
-    cdef int has
+    cdef bint escaped
     if at >= stop:
         return NULL
     if at[0] == c'"':
-        at = string_end(at + 1, stop, &has)
+        at = string_end(at + 1, stop, &escaped)
         return at if at == NULL else <cursor>(at + 1)
     if stop - at >= 4 and (memcmp(at, b"null", 4) == 0 or memcmp(at, b"true", 4) == 0):
         return at + 4
@@ -145,7 +142,7 @@ cdef inline cursor scalar_end(cursor at, cursor stop) noexcept:
 
 cdef inline cursor value_end(cursor at, cursor stop, int depth) noexcept:
     """Finds the first byte after any value."""
-    cdef int has
+    cdef bint escaped
     cdef unsigned char closer
     if at >= stop or (at[0] != c"{" and at[0] != c"["):
         return scalar_end(at, stop)
@@ -155,7 +152,7 @@ cdef inline cursor value_end(cursor at, cursor stop, int depth) noexcept:
         return at + 1
     while depth < DEEPEST:
         if closer == c"}":
-            if at >= stop or at[0] != c'"' or (at := string_end(at + 1, stop, &has)) == NULL:
+            if at >= stop or at[0] != c'"' or (at := string_end(at + 1, stop, &escaped)) == NULL:
                 break
             at = spaces_end(at + 1, stop)
             if at >= stop or at[0] != c":":
@@ -171,15 +168,22 @@ cdef inline cursor value_end(cursor at, cursor stop, int depth) noexcept:
     return NULL
 
 
-cdef inline cursor filled_array_end(cursor at, cursor stop) noexcept:
-    """Finds the first byte after an array that is not empty."""
-    cdef cursor first
-    if at >= stop or at[0] != c"[":
-        return NULL
-    first = spaces_end(at + 1, stop)
-    if first >= stop or first[0] == c"]":
-        return NULL
-    return value_end(at, stop, 0)
+cdef inline bint is_filled(cursor at, cursor end) noexcept:
+    """Whether the valid value between these is true in Python."""
+    if at[0] == c'"':
+        return end - at > 2
+    if at[0] == c"{" or at[0] == c"[":
+        at += 1
+        while at < end and at[0] <= c" ":
+            at += 1
+        return end - at > 1
+    if at[0] > c"9":
+        return at[0] == c"t"
+    while at < end and at[0] | 0x20 != c"e":
+        if c"1" <= at[0] <= c"9":
+            return True
+        at += 1
+    return False
 
 
 cdef inline unsigned char* put_utf8(unsigned char* out, int point) noexcept:
@@ -192,16 +196,21 @@ cdef inline unsigned char* put_utf8(unsigned char* out, int point) noexcept:
     return out + 1
 
 
-cdef inline str string_value(cursor at, cursor end, int has, Buffer scratch):
+cdef inline str string_value(cursor at, cursor end, bint escaped):
     """The text between a string's quotes; None if it has a lone surrogate."""
-    cdef unsigned char* out
-    cdef int point, low
-    if not has:
-        return ascii_text(<const char*>at, end - at)
-    if not has & ESCAPES:
+    cdef unsigned char[256] room
+    cdef bytes more_room
+    if not escaped:
         return decode(<const char*>at, end - at)
-    scratch.reserve(end - at)  # No escape is shorter than what it stands for.
-    out = <unsigned char*>scratch.data
+    if end - at <= <Py_ssize_t>sizeof(room):  # No escape is shorter than what it stands for.
+        return unescape(at, end, room)
+    more_room = PyBytes_FromStringAndSize(NULL, end - at)
+    return unescape(at, end, <unsigned char*>PyBytes_AS_STRING(more_room))
+
+
+cdef inline str unescape(cursor at, cursor end, unsigned char* room):
+    cdef unsigned char* out = room
+    cdef int point, low
     while at < end:
         if at[0] != c"\\" or end - at < 2:
             out[0] = at[0]
@@ -221,12 +230,9 @@ cdef inline str string_value(cursor at, cursor end, int has, Buffer scratch):
                     point = 0x10000 + ((point - 0xD800) << 10) + (low - 0xDC00)
                     at += 6
         if point < 0 or 0xD800 <= point <= 0xDFFF:
-            scratch.clear()
             return None
         out = put_utf8(out, point)
-    text = decode(scratch.data, <char*>out - scratch.data)
-    scratch.clear()
-    return text
+    return decode(<char*>room, out - room)
 
 
 cdef inline bytes copy(cursor at, cursor end):

@@ -7,7 +7,9 @@ from typing import Any
 from sse_fast._errors import malformed
 
 _STEP = re.compile(r"""\.([^.\[]+)|\[(\d{1,9})\]|\['([^']*)'\]|\["([^"]*)"\]""")
-_PATH = re.compile(rf"\$(?:{_STEP.pattern})+")
+_DEEPEST = 200
+_PATH = re.compile(rf"\$(?:{_STEP.pattern}){{1,{_DEEPEST}}}+")
+_STEP_SIZE = 8  # What a step counts for beside its text.
 
 
 class PathWriter:
@@ -16,9 +18,15 @@ class PathWriter:
     def __init__(self) -> None:
         self._path: list[str | int] = []
         self._in_string = False
+        self.size = 0  # Of the path that it keeps.
 
-    def add(self, piece: dict[str, Any]) -> str:
+    def add_all(self, pieces: object) -> str:
+        each = pieces if type(pieces) is list else []
+        return "".join([self._add(piece if type(piece) is dict else {}) for piece in each])
+
+    def _add(self, piece: dict[str, Any]) -> str:
         path = _steps(piece.get("jsonPath"))
+        self.size = len(piece["jsonPath"]) + _STEP_SIZE * len(path)
         string = piece.get("stringValue")
         continues = self._in_string and path == self._path
         text = "" if continues else self._move(path)
@@ -56,5 +64,6 @@ class PathWriter:
 
 def _steps(path: object) -> list[str | int]:
     if not isinstance(path, str) or not _PATH.fullmatch(path):
-        raise malformed("the server sent tool arguments at a JSON path that cannot be read", ascii(path).encode())
+        problem = f"the server sent tool arguments at a JSON path that cannot be read, or has over {_DEEPEST} steps"
+        raise malformed(problem, ascii(path).encode())
     return [int(index) if index else name or single or double for name, index, single, double in _STEP.findall(path)]

@@ -1,0 +1,40 @@
+cimport cython
+
+from sse_fast._chat.channels cimport Channel, Outlet
+from sse_fast._chat.events cimport call_event
+from sse_fast._chat.transcript cimport Transcript
+
+
+@cython.no_gc
+cdef class Call(Channel):
+    cdef Py_ssize_t number
+    cdef Py_ssize_t choice
+    cdef object slot
+    cdef str id
+    cdef str name
+    cdef bint is_json
+    cdef bint closed
+    cdef bint incomplete
+    cdef Transcript given
+    cdef Transcript second
+    cdef bint has_two
+    cdef Py_ssize_t marks
+    cdef Py_ssize_t depth
+    cdef bint in_string
+    cdef bint escaped
+
+    cdef bint is_started(self) noexcept
+    cdef bint is_whole(self) noexcept
+    cdef bint is_placeholder(self) except -1
+    cdef object take(self, Outlet outlet, str text)
+
+    @cython.locals(letter=Py_UCS4)
+    cdef follow(self, str text)
+
+    @cython.locals(second=Transcript)
+    cdef str take_second(self, Outlet outlet)
+    cdef flush(self, Outlet outlet)
+    cdef replace(self, Outlet outlet, str arguments)
+    cdef settle(self, Outlet outlet, str final)
+    cdef rename(self, Outlet outlet, str name)
+    cdef withdraw(self, Outlet outlet)

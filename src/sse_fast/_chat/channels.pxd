@@ -1,0 +1,45 @@
+cimport cython
+
+from sse_fast._chat.events cimport fragment_event
+from sse_fast._surrogates cimport has_surrogate
+
+cdef Py_ssize_t FEWEST_COPIED, MOST_COPIED
+
+
+@cython.no_gc
+cdef class Outlet:
+    cdef list events
+    cdef bint changed
+    cdef Py_ssize_t limit
+    cdef Py_ssize_t kept
+    cdef Py_ssize_t copy_room
+    cdef object last_call
+
+    cdef open(self, list events, Py_ssize_t limit)
+    cdef give(self, object event)
+    cdef correct(self, Py_ssize_t choice, dict correction)
+    cdef keep(self, Py_ssize_t size)
+    cdef object too_much(self)
+    cdef bint may_copy(self, Py_ssize_t size) noexcept
+
+
+@cython.no_gc
+cdef class Channel:
+    cdef str half
+
+    cdef object add(self, Outlet outlet, str text)
+    cdef object take(self, Outlet outlet, str text)
+    cdef put(self, Outlet outlet, str text)
+    cdef flush(self, Outlet outlet)
+    cdef str mended(self, str final)
+
+
+@cython.no_gc
+cdef class TextChannel(Channel):
+    cdef object kind
+    cdef str field
+    cdef Py_ssize_t choice
+    cdef Py_ssize_t length
+
+    cdef object take(self, Outlet outlet, str text)
+    cdef replace(self, Outlet outlet, Py_ssize_t start, Py_ssize_t end, str text)

@@ -1,0 +1,1 @@
+cdef object _at(object value, tuple path)

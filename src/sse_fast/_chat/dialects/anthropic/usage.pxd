@@ -1,0 +1,11 @@
+cimport cython
+
+
+@cython.final
+cdef class UsageHistory:
+    cdef dict sent
+    cdef dict prompt
+
+    cdef Py_ssize_t add(self, dict report) except? -1
+    cdef merge(self, dict report)
+    cdef list reports(self)

@@ -1,0 +1,51 @@
+cimport cython
+
+from sse_fast._chat.calls cimport Call
+from sse_fast._chat.channels cimport Channel, Outlet, TextChannel
+from sse_fast._chat.transcript cimport Transcript
+
+cdef Py_ssize_t _SPAN_SIZE
+
+
+@cython.no_gc
+cdef class ItemText(Channel):
+    cdef TextChannel target
+    cdef Transcript given
+    cdef list spans
+    cdef bint has_lost_spans
+    cdef Py_ssize_t start
+    cdef Py_ssize_t end
+    cdef object part
+    cdef Py_ssize_t part_spans
+    cdef bint part_is_done
+    cdef Transcript original
+    cdef Py_ssize_t repeated
+
+    cdef object take(self, Outlet outlet, str text)
+    cdef close_span(self, Outlet outlet)
+    cdef begin_part(self, Outlet outlet, object index)
+
+    @cython.locals(first=Py_ssize_t, is_empty=bint)
+    cdef bint settle(self, Outlet outlet, str final, bint last_part) except -1
+    cdef replace(self, Outlet outlet, str final, bint last_part, Py_ssize_t first)
+
+
+@cython.final
+@cython.no_gc
+cdef class Item:
+    cdef object index
+    cdef str kind
+    cdef bint is_announced
+    cdef bint is_closed
+    cdef bint is_in_ending
+    cdef str id
+    cdef Py_ssize_t seal
+    cdef Call call
+    cdef bint has_namespace
+    cdef bint is_served
+    cdef ItemText text
+    cdef ItemText refusal
+    cdef ItemText reasoning
+    cdef ItemText summary
+    cdef Py_ssize_t annotations
+    cdef bint has_logprobs

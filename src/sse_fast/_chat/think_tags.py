@@ -1,0 +1,146 @@
+"""Reads a leading `<think>…</think>` in a choice's text as reasoning, and puts it back for the next request.
+
+The tags, and the white space before the first and after the second, are given as extras of the kind `think_tag`.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Iterator
+from typing import Any
+
+from sse_fast._chat.events import Done, ExtraDelta, ReasoningDelta, TextDelta, fragment_event
+
+_OPENING, _CLOSING = "<think>", "</think>"
+_MOST_SPACE = 256  # More white space than this beside a tag is text.
+
+
+class _Splitter:
+    """The text of one choice. Its `place` goes from before the tags, to inside, to the closing one, to after."""
+
+    def __init__(self, choice: int) -> None:
+        self.choice = choice
+        self.place = "before"
+        self.held = ""  # It may turn out to be a tag.
+        self.removed = 0  # Characters that were not given as text.
+
+    def add(self, text: str, events: list[Any]) -> None:
+        text, self.held = self.held + text, ""
+        if self.place == "before":
+            text = self.read_opening(text, events)
+        if self.place == "inside":
+            text = self.read_thought(text, events)
+        if self.place == "closing":
+            text = self.read_closing(text, events)
+        if text:
+            events.append(TextDelta(text, self.choice))
+
+    def read_opening(self, text: str, events: list[Any]) -> str:
+        start = len(text) - len(text.lstrip())
+        if start <= _MOST_SPACE and text.startswith(_OPENING, start):
+            self.place = "inside"
+            return self.give_tag(text, start + len(_OPENING), events)
+        if start <= _MOST_SPACE and _OPENING.startswith(text[start:]):
+            self.held = text
+            return ""
+        self.place = "after"
+        return text
+
+    def read_thought(self, text: str, events: list[Any]) -> str:
+        end = text.find(_CLOSING)
+        if end >= 0:
+            self.place = "closing"
+        else:
+            end = text.rfind("<")
+            if end < 0 or not _CLOSING.startswith(text[end:]):
+                end = len(text)
+            text, self.held = text[:end], text[end:]
+        self.give_thought(text[:end], events)
+        return text[end:]
+
+    def read_closing(self, text: str, events: list[Any]) -> str:
+        end = min(len(text) - len(text[len(_CLOSING) :].lstrip()), len(_CLOSING) + _MOST_SPACE)
+        if end == len(text):
+            self.held = text
+            return ""
+        self.place = "after"
+        return self.give_tag(text, end, events)
+
+    def give_thought(self, text: str, events: list[Any]) -> None:
+        if text:
+            self.removed += len(text)
+            events.append(fragment_event(ReasoningDelta, text, self.choice))
+
+    def give_tag(self, text: str, end: int, events: list[Any]) -> str:
+        self.removed += end
+        events.append(ExtraDelta("think_tag", text[:end], self.choice))
+        return text[end:]
+
+    def flush(self, events: list[Any]) -> None:
+        text, self.held = self.held, ""
+        if self.place == "inside":
+            self.give_thought(text, events)
+        elif text:
+            if self.place == "closing":
+                self.give_tag(text, len(text), events)
+            else:
+                events.append(TextDelta(text, self.choice))
+            self.place = "after"
+
+
+class ThinkTags:
+    def __init__(self) -> None:
+        self.splitters: dict[int, _Splitter] = {}
+
+    def split(self, given: list[Any], has_failed: bool) -> list[Any]:
+        events: list[Any] = []
+        for event in given:
+            if type(event) is Done:
+                self.flush(events)
+                events.append(event)
+                continue
+            splitter = self.splitters.get(event.choice)
+            if splitter is None:
+                splitter = self.splitters[event.choice] = _Splitter(event.choice)
+            if type(event) is TextDelta and splitter.place != "after":
+                splitter.add(event.text, events)
+                continue
+            if splitter.held:  # What is held came before this event.
+                self.interrupt(splitter, event, events)
+            if type(event) is ExtraDelta and event.kind == "correction" and event.value.get("field") == "text":
+                event = self.moved(splitter, event.value)
+            events.append(event)
+        if has_failed:
+            self.flush(events)
+        return events
+
+    def interrupt(self, splitter: _Splitter, event: Any, events: list[Any]) -> None:
+        # Logprobs and the like come between the pieces of a tag, but the extra that ends a message does not.
+        if type(event) is not ExtraDelta or event.kind in ("message", "correction", "text"):
+            splitter.flush(events)
+
+    def moved(self, splitter: _Splitter, correction: dict[str, Any]) -> ExtraDelta:
+        """A correction of the text as it was sent, as one of the text as it was given."""
+        start, end, text = correction["start"], correction["end"], correction["text"]
+        if start < splitter.removed:
+            pieces: list[Any] = []
+            again = _Splitter(splitter.choice)
+            again.add(text, pieces)
+            again.flush(pieces)
+            text = "".join([piece.text for piece in pieces if type(piece) is TextDelta])
+        start, end = max(start - splitter.removed, 0), max(end - splitter.removed, 0)
+        return ExtraDelta("correction", {"field": "text", "start": start, "end": end, "text": text}, splitter.choice)
+
+    def flush(self, events: list[Any]) -> None:
+        for splitter in self.splitters.values():
+            splitter.flush(events)
+
+
+def with_tags(parts: Iterable[Any]) -> Iterator[Any]:
+    """A choice's parts as they would have been without `think_tags`."""
+    is_inside = False
+    for part in parts:
+        if type(part) is ExtraDelta and part.kind == "think_tag":
+            is_inside = not is_inside
+            yield TextDelta(part.value, part.choice)
+        else:
+            yield TextDelta(part.text, part.choice) if is_inside and type(part) is ReasoningDelta else part

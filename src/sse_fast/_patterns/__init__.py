@@ -1,1 +1,0 @@
-"""Recognises a JSON frame as a repetition of an earlier one, by its bytes."""
