@@ -15,7 +15,6 @@ _Event_co = TypeVar("_Event_co", covariant=True)
 
 @disjoint_base
 class Pump(Generic[_Event_co]):
-    def __init__(self) -> None: ...
     @classmethod
     def __class_getitem__(cls, event: Any) -> GenericAlias: ...
     @property

@@ -1,0 +1,73 @@
+"""boto3's streaming responses, with the real client against a loopback server."""
+
+import json
+import struct
+import threading
+import zlib
+
+import pytest
+from support.frames import END, text
+
+from sse_fast import StreamTimeoutError, TextDelta, aiter_chat, collect, iter_chat
+
+boto3 = pytest.importorskip("boto3")
+
+
+def message(name, payload):
+    """One message of AWS's event-stream framing."""
+    fields = {b":message-type": b"event", b":event-type": name.encode()}
+    head = b"".join(
+        bytes([len(key)]) + key + struct.pack(">BH", 7, len(value)) + value for key, value in fields.items()
+    )
+    body = json.dumps(payload).encode()
+    prelude = struct.pack(">II", 16 + len(head) + len(body), len(head))
+    whole = prelude + struct.pack(">I", zlib.crc32(prelude)) + head + body
+    return whole + struct.pack(">I", zlib.crc32(whole))
+
+
+@pytest.fixture(params=["converse", "invoke"])
+def bedrock(request, server, monkeypatch):
+    """Makes a streaming call, always with one client, that the server answers with the given parts."""
+    monkeypatch.setenv("AWS_EC2_METADATA_DISABLED", "true")
+    reply = server.reply([], content_type="application/vnd.amazon.eventstream")
+    keys = {"aws_access_key_id": "unused", "aws_secret_access_key": "unused"}
+    client = boto3.client("bedrock-runtime", region_name="us-east-1", endpoint_url=reply.url, **keys)
+
+    def call(parts, ending="end"):
+        reply.parts, reply.ending = parts, ending
+        if request.param == "converse":
+            return client.converse_stream(modelId="m", messages=[])
+        return client.invoke_model_with_response_stream(modelId="m", body=b"{}")
+
+    call.reply = reply
+    call.stream_of = lambda response: response["stream" if request.param == "converse" else "body"]
+    call.say, call.end = text, END
+    yield call
+    client.close()
+
+
+def test_the_bytes_are_read_live_and_the_connection_is_used_again(server, bedrock, monkeypatch):
+    monkeypatch.setattr("sse_fast._sources.http.DRAIN_SECONDS", 10)
+    for pick in (dict, bedrock.stream_of, dict):
+        seen = threading.Event()
+        events = iter_chat(pick(bedrock([bedrock.say("p"), seen, bedrock.say("q") + bedrock.end])), idle_timeout=10)
+        assert next(events) == TextDelta("p")
+        seen.set()
+        assert collect(events).text == "q"
+    assert len(server.connections) == 1
+
+
+def test_a_stall(bedrock):
+    with pytest.raises(StreamTimeoutError) as caught:
+        collect(iter_chat(bedrock([bedrock.say("p")], "hang"), first_event_timeout=60, idle_timeout=0.04))
+    assert caught.value.partial.text == "p" and bedrock.reply.client_left()
+
+
+def test_a_stream_that_boto3_has_begun_is_refused(bedrock):
+    response = bedrock([message("messageStart", {"role": "assistant"}) + message("chunk", {"bytes": "e30="})])
+    with pytest.raises(TypeError, match="would block"):
+        aiter_chat(response)
+    next(iter(bedrock.stream_of(response)))
+    with pytest.raises(ValueError, match="pass it unread"):
+        iter_chat(response)
+    bedrock.stream_of(response).close()
