@@ -14,6 +14,8 @@ from sse_fast._chat.events import (
 )
 from sse_fast._chat.replay import replay
 from sse_fast._chat.response import ChatEvent, ChatResponse, Choice, ToolCall
+from sse_fast._chat.writing.encoder import AsyncEncodedStream, ChatEncoder, EncodedStream, aencode_chat, encode_chat
+from sse_fast._chat.writing.errors import UnwritableError
 from sse_fast._errors import (
     EventTooLargeError,
     MalformedStreamError,
@@ -30,13 +32,16 @@ from sse_fast._sources.reconnecting import afollow, follow
 from sse_fast.compat._install import install, uninstall
 
 __all__ = [
+    "AsyncEncodedStream",
     "AsyncEventIterator",
     "ChatAccumulator",
     "ChatDecoder",
+    "ChatEncoder",
     "ChatEvent",
     "ChatResponse",
     "Choice",
     "Done",
+    "EncodedStream",
     "EventIterator",
     "EventTooLargeError",
     "ExtraDelta",
@@ -54,12 +59,15 @@ __all__ = [
     "ToolCallDelta",
     "TransportError",
     "TruncatedStreamError",
+    "UnwritableError",
     "Usage",
     "acollect",
+    "aencode_chat",
     "afollow",
     "aiter_chat",
     "aiter_sse",
     "collect",
+    "encode_chat",
     "encode_event",
     "follow",
     "install",

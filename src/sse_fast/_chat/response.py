@@ -22,6 +22,7 @@ from sse_fast._chat.events import (
     Usage,
 )
 from sse_fast._chat.think_tags import with_tags
+from sse_fast._chat.writing.targets import target_of
 from sse_fast._json.parser import parse
 
 Delta: TypeAlias = TextDelta | ReasoningDelta | RefusalDelta | ToolCallDelta | ExtraDelta
@@ -144,6 +145,10 @@ class ChatResponse:
             chosen = _made_of(chosen, with_tags(chosen.parts()))
         messages: list[dict[str, Any]] = turn.to_messages(chosen, self.reasoning_field)
         return copy.deepcopy(messages)
+
+    def to_body(self, dialect: str | None = None) -> dict[str, Any]:
+        """The JSON of an unstreamed answer in `openai`, `anthropic` or `responses`; by default, in its own dialect."""
+        return copy.deepcopy(target_of(dialect or self.dialect or "openai").to_body(self))
 
 
 def _made_of(choice: Choice, parts: Iterable[Delta]) -> Choice:

@@ -22,6 +22,12 @@ def encode_event(data: str, event: str | None = None, id: str | None = None, ret
     return f"{head}data: {lines}\n\n".encode()
 
 
+def envelope(event: str | None = None) -> tuple[bytes, bytes]:
+    """What goes before and after one line of data to make it an event."""
+    before, _, after = encode_event("\0", event).rpartition(b"\0")
+    return before, after
+
+
 def _field(name: str, value: str) -> str:
     if "\n" in value or "\r" in value:
         raise ValueError(f"{name} must not contain a line end: {value!r}")

@@ -1,0 +1,49 @@
+cimport cython
+
+from sse_fast._chat.dialects.responses.passage cimport Passage
+from sse_fast._chat.dialects.responses.shapes cimport call_item, item_of, part_of
+from sse_fast._chat.writing.calls cimport Call
+from sse_fast._chat.writing.terms cimport new_id
+
+
+@cython.final
+cdef class Draft:
+    cdef str kind
+    cdef dict finished, passages, notes
+    cdef Call call
+    cdef Py_ssize_t index
+    cdef bint is_absorbed
+
+    @cython.locals(passage=Passage, own=Passage)
+    cdef absorb(self, Draft late)
+
+    @cython.locals(passage=Passage)
+    cdef str text(self, str field)
+
+    cdef dict item(self)
+    cdef dict message(self)
+    cdef dict called(self)
+
+
+@cython.final
+cdef class Gathering:
+    cdef object drafts
+    cdef dict unfinished, calls, finished
+    cdef Py_ssize_t taken
+
+    cdef Draft draft(self, str kind)
+
+    @cython.locals(draft=Draft, passage=Passage)
+    cdef int add_text(self, str field, Py_ssize_t start, str text) except -1
+
+    @cython.locals(draft=Draft)
+    cdef add_call(self, Call call)
+
+    @cython.locals(draft=Draft, earlier=Draft)
+    cdef Draft add_item(self, dict item)
+
+    @cython.locals(draft=Draft, passage=Passage)
+    cdef bint correct(self, dict correction) except -1
+
+    @cython.locals(draft=Draft)
+    cdef Draft take(self, bint at_end)

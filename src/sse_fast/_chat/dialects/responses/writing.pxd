@@ -1,0 +1,99 @@
+cimport cython
+
+from sse_fast._chat.dialects.responses.gathering cimport Draft, Gathering
+from sse_fast._chat.dialects.responses.passage cimport Passage
+from sse_fast._chat.dialects.responses.shapes cimport call_item, item_of, outcome_of, part_of, usage_of
+from sse_fast._chat.events cimport Done, ExtraDelta, Fragment, ReasoningDelta, TextDelta
+from sse_fast._chat.writing.calls cimport Call
+from sse_fast._chat.writing.extras cimport is_unit
+from sse_fast._chat.writing.output cimport Json, Template
+from sse_fast._chat.writing.terms cimport new_id
+from sse_fast._chat.writing.writer cimport Writer
+
+
+@cython.final
+cdef class PartKind:
+    cdef str name, member, field, item
+    cdef Template added, delta, done, part_done
+
+
+@cython.final
+cdef class Item:
+    cdef str kind, call_id, sent
+    cdef Json id
+    cdef object index
+    cdef list parts
+    cdef dict original
+    cdef Passage arguments
+
+
+cdef PartKind _TEXT, _REFUSAL, _SUMMARY
+cdef Template _CREATED, _IN_PROGRESS, _ITEM_ADDED, _ITEM_DONE, _ANNOTATION, _ERROR
+cdef dict _PART_KINDS, _ARGUMENT_EVENTS, _ENDINGS, _MODERATED_ENDINGS, _ID_PREFIXES, _MEDIA
+cdef tuple _NOTHING
+
+cdef list _elements(object value)
+
+
+cdef class ResponsesWriter(Writer):
+    cdef Json quoted_id, quoted_model, created
+    cdef str stem
+    cdef list output, annotations, logprobs
+    cdef dict places, unclaimed, call_items
+    cdef Py_ssize_t thought, refused
+    cdef Item item
+    cdef PartKind part
+    cdef Passage passage
+    cdef Gathering gathering
+    cdef object moderation
+
+    cdef start(self, object facts)
+
+    @cython.locals(kind=PartKind, start=Py_ssize_t, size=Py_ssize_t)
+    cdef int say(self, Fragment fragment) except -1
+
+    @cython.locals(item=Item)
+    cdef Item add_item(self, str kind)
+
+    cdef open_part(self, PartKind kind, Py_ssize_t start)
+
+    @cython.locals(kind=PartKind, item=Item, passage=Passage)
+    cdef close_part(self)
+
+    @cython.locals(item=Item)
+    cdef close_item(self, str status)
+
+    cdef finish_item(self, Item item, dict value)
+    cdef end_part(self, PartKind kind, object id, object index, object number, dict part)
+    cdef correct_text(self, dict correction)
+
+    @cython.locals(item=Item)
+    cdef offer_call(self, Call call)
+
+    @cython.locals(item=Item)
+    cdef int write_arguments(self, Call call, str text) except -1
+
+    cdef correct_name(self, Call call, str name)
+
+    @cython.locals(item=Item)
+    cdef correct_arguments(self, Call call)
+
+    cdef close_call(self, Call call, Item item)
+    cdef write_extra(self, ExtraDelta extra)
+    cdef add_notes(self, str member, list notes)
+
+    @cython.locals(item=Item, draft=Draft)
+    cdef take_item(self, dict value)
+
+    @cython.locals(draft=Draft)
+    cdef write_gathered(self, bint at_end)
+
+    cdef write_whole(self, dict value, str thought)
+
+    @cython.locals(kind=PartKind)
+    cdef write_parts(self, object id, object index, object parts)
+
+    @cython.locals(call=Call)
+    cdef finish(self, Done done)
+
+    cdef write_error(self, str message, object status, str code, bint retryable)

@@ -1,0 +1,1 @@
+"""Events to frames: what the writers of all dialects share."""
