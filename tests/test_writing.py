@@ -4,6 +4,7 @@ import json
 import random
 
 import pytest
+from support import streams
 from support.writing import (
     HOSTILE,
     TARGETS,
@@ -84,6 +85,28 @@ def test_events_that_stop_anywhere_end_in_an_error(target):
 
 
 @TARGETS
+def test_damaged_streams_never_read_back_as_another_whole_answer(target):
+    whole = 0
+    for seed in range(400):
+        rng = random.Random(seed)
+        values = streams.values(rng)
+        for _ in range(rng.randrange(3)):
+            streams.change(rng, values)
+        body = streams.encode(rng, values)
+        try:
+            copy = read_back(iter_chat(body), target)
+        except ProviderError:
+            continue
+        source = collect(iter_chat(body))
+        if copy.finish_reason in ("stop", "tool_calls"):
+            whole += 1
+            assert (copy.text, copy.reasoning) == (source.text, source.reasoning), seed
+            assert len(copy.tool_calls) == sum(not call.incomplete for call in source.tool_calls), seed
+        assert json.dumps(source.to_body(target))
+    assert whole > 200
+
+
+@TARGETS
 def test_text_stays_text(target):
     every_kind = "".join(map(chr, [*range(0x900), 0x2028, 0x2029, 0xD7FF, 0xE000, 0xFFFF, 0x10000, 0x10FFFF])) * 3
     for text in (*HOSTILE, every_kind):
@@ -133,6 +156,14 @@ def test_a_call_without_arguments_gets_an_empty_object(target):
     assert b'"{}"' in written([CALL, done("tool_calls")], target)
 
 
+@TARGETS
+@pytest.mark.parametrize("origin", [None, "openai"])
+def test_a_placeholder_and_a_name_in_pieces_give_a_healthy_answer(target, origin):
+    events = [ToolCallDelta(0, "a", "get_"), correction(tool_call=0, name="get_time"), arguments("{}")]
+    events += [correction(tool_call=0, arguments=""), arguments('{"k":1}'), done("tool_calls", origin)]
+    assert calls_of(read_back(events, target)) == [("get_time", {"k": 1})]
+
+
 @pytest.mark.parametrize("target", ["openai", "anthropic"])
 @pytest.mark.parametrize(
     "events",
@@ -152,6 +183,18 @@ def test_withdrawn_text_does_not_pass_for_the_answer(target):
     check_unwritable(
         [TextDelta("no"), correction(field="text", start=0, end=2, text=""), done(dialect="gemini")], target
     )
+
+
+@TARGETS
+@pytest.mark.parametrize("sent", ["", '{"k":'])
+def test_a_cut_call_does_not_look_finished(target, sent):
+    events = [TextDelta("p"), ToolCallDelta(0, "a", "f", sent), WITHDRAWN, done("length")]
+    body = written(events, target)
+    check_order(body, target)
+    assert b'"{}"' not in body
+    for copy in (collect(iter_chat(body)), collect(replay(collect(events).to_body(target)))):
+        assert (copy.text, copy.finish_reason) == ("p", "length")
+        assert all(call.incomplete for call in copy.tool_calls)
 
 
 @TARGETS
