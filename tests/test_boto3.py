@@ -1,12 +1,12 @@
 """boto3's streaming responses, with the real client against a loopback server."""
 
+import base64
 import json
 import struct
 import threading
 import zlib
 
 import pytest
-from support.frames import END, text
 
 from sse_fast import StreamTimeoutError, TextDelta, aiter_chat, collect, iter_chat
 
@@ -25,6 +25,10 @@ def message(name, payload):
     return whole + struct.pack(">I", zlib.crc32(whole))
 
 
+def chunk(frame):
+    return message("chunk", {"bytes": base64.b64encode(json.dumps(frame).encode()).decode()})
+
+
 @pytest.fixture(params=["converse", "invoke"])
 def bedrock(request, server, monkeypatch):
     """Makes a streaming call, always with one client, that the server answers with the given parts."""
@@ -41,7 +45,8 @@ def bedrock(request, server, monkeypatch):
 
     call.reply = reply
     call.stream_of = lambda response: response["stream" if request.param == "converse" else "body"]
-    call.say, call.end = text, END
+    call.say = lambda text: chunk({"choices": [{"delta": {"content": text}}]})
+    call.end = chunk({"choices": [{"delta": {}, "finish_reason": "stop"}]})
     yield call
     client.close()
 
@@ -64,7 +69,7 @@ def test_a_stall(bedrock):
 
 
 def test_a_stream_that_boto3_has_begun_is_refused(bedrock):
-    response = bedrock([message("messageStart", {"role": "assistant"}) + message("chunk", {"bytes": "e30="})])
+    response = bedrock([message("messageStart", {"role": "assistant"}) + chunk({})])
     with pytest.raises(TypeError, match="would block"):
         aiter_chat(response)
     next(iter(bedrock.stream_of(response)))

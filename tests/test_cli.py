@@ -107,6 +107,10 @@ def test_what_is_no_stream_is_named(run_here, body, cause, options):
     assert (code, err.count("\n")) == (1, 1) and cause in err and "llo" not in out
 
 
+def test_think_tags(run_here):
+    assert run_here(text("<think>hm</th") + text("ink>p") + END, "--think-tags") == (0, "p\n", "hm\nfinish: stop\n")
+
+
 def test_saved_headers_and_streams_without_events_are_no_fault(run_here):
     assert run_here(b"HTTP/1.1 307 Moved\r\n\r\nHTTP/1.1 200 OK\r\n\r\n" + text("p") + END)[:2] == (0, "p\n")
     for quiet in (b"", b"\xef\xbb\xbf: hb\r\n\r\nretry: 5\n\n"):

@@ -1,15 +1,30 @@
 """Sync sources, with each real client against a loopback server."""
 
+import inspect
 import io
 import os
 import threading
 import urllib.request
 
 import pytest
-from support.frames import END, USAGE, frame, text
+from support.frames import END, SAY, START, USAGE, frame, text
 from support.server import dripping
 
-from sse_fast import Done, MalformedStreamError, ProviderError, TextDelta, TransportError, collect, iter_chat, iter_sse
+from sse_fast import (
+    Done,
+    MalformedStreamError,
+    ProviderError,
+    TextDelta,
+    TransportError,
+    acollect,
+    aiter_chat,
+    aiter_sse,
+    collect,
+    iter_chat,
+    iter_sse,
+    reference,
+)
+from sse_fast.runnable import ChatModel
 
 
 @pytest.mark.parametrize("gzip", [False, True])
@@ -169,3 +184,42 @@ def test_an_interrupt_passes_through_and_is_no_clean_end():
         next(events)
     with pytest.raises(TransportError):
         next(events)
+
+
+@pytest.mark.parametrize("how", ["close", "fault"])
+def test_what_is_known_so_far_outlasts_the_stream(server, get, how):
+    events = iter_chat(get(server.reply(START + SAY, ending="cut").url))
+    assert (events.id, events.model, events.dialect, events.usage.total_tokens) == (None, None, None, 0)
+    assert next(events) == TextDelta("p")
+    if how == "close":
+        events.close()
+    else:
+        with pytest.raises(TransportError):
+            next(events)
+    assert (events.id, events.dialect, events.usage.prompt_tokens) == ("m", "anthropic", 5)
+
+
+async def test_think_tags_on_each_chat_interface():
+    body = frame({"model": "x", "choices": [{"delta": {"content": "<think>hm</think>p"}}]}) + END
+    events = aiter_chat(body, think_tags=True)
+    model = ChatModel(lambda _: body, think_tags=True)
+    for response in (collect(iter_chat(body, think_tags=True)), await acollect(events), await model.invoke(None)):
+        assert (response.reasoning, response.text) == ("hm", "p")
+    assert events.model == "x"
+
+
+@pytest.mark.parametrize(
+    ("decoder", "iterate"),
+    [
+        (reference.ChatDecoder, iter_chat),
+        (reference.ChatDecoder, aiter_chat),
+        (reference.SSEDecoder, iter_sse),
+        (reference.SSEDecoder, aiter_sse),
+    ],
+)
+def test_the_signatures_name_the_decoders_options(decoder, iterate):
+    def defaults(function):
+        return {name: parameter.default for name, parameter in inspect.signature(function).parameters.items()}
+
+    expected = {**defaults(decoder), "first_event_timeout": None, "idle_timeout": None}
+    assert defaults(iterate) == {"source": inspect.Parameter.empty, **expected}

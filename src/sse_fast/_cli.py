@@ -66,6 +66,7 @@ def _parser() -> argparse.ArgumentParser:
     output.add_argument("--json", action="store_true", help="print the whole response as JSON")
     parser.add_argument("--dialect", choices=list(DIALECTS), help="the provider's format (default: detected)")
     parser.add_argument("--lenient", action="store_true", help="skip broken frames, and accept an early end")
+    parser.add_argument("--think-tags", action="store_true", help="read a leading <think>...</think> as reasoning")
     parser.add_argument("--max-event-size", type=size, default=64 << 20, metavar="BYTES", help="default: 64 MiB")
     return parser
 
@@ -118,7 +119,11 @@ def _run(chunks: _Input, options: argparse.Namespace) -> None:
         _print_raw(chunks, options.max_event_size)
         return
     events = sse_fast.iter_chat(
-        chunks, dialect=options.dialect, lenient=options.lenient, max_event_size=options.max_event_size
+        chunks,
+        dialect=options.dialect,
+        lenient=options.lenient,
+        think_tags=options.think_tags,
+        max_event_size=options.max_event_size,
     )
     if options.events:
         for event in events:

@@ -508,7 +508,7 @@ def iter_sse(
 
 
 def iter_chat(
-    source, *, dialect=None, lenient=False, max_event_size=67108864, loads=None,
+    source, *, dialect=None, lenient=False, think_tags=False, max_event_size=67108864, loads=None,
     first_event_timeout=None, idle_timeout=None,
 ):
     """The chat events of a response, an iterable of bytes or a binary file, read as they are asked for.
@@ -516,7 +516,8 @@ def iter_chat(
     `first_event_timeout` and `idle_timeout` are the seconds to wait for the first event and for each other one,
     before `StreamTimeoutError`. The other options are `ChatDecoder`'s.
     """
-    decoder = ChatDecoder(dialect, lenient, max_event_size, loads)
+    cdef ChatDecoder decoder = ChatDecoder.__new__(ChatDecoder)
+    decoder.open(dialect, lenient, max_event_size, loads, think_tags)
     return pull(source, decoder, False, first_event_timeout, idle_timeout)
 
 
@@ -530,9 +531,10 @@ def aiter_sse(
 
 
 def aiter_chat(
-    source, *, dialect=None, lenient=False, max_event_size=67108864, loads=None,
+    source, *, dialect=None, lenient=False, think_tags=False, max_event_size=67108864, loads=None,
     first_event_timeout=None, idle_timeout=None,
 ):
     """`iter_chat` for async sources, on asyncio or trio."""
-    decoder = ChatDecoder(dialect, lenient, max_event_size, loads)
+    cdef ChatDecoder decoder = ChatDecoder.__new__(ChatDecoder)
+    decoder.open(dialect, lenient, max_event_size, loads, think_tags)
     return pull_async(source, decoder, False, first_event_timeout, idle_timeout)

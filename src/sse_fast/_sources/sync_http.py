@@ -174,7 +174,8 @@ class _OverHttpClient(Response):
         return getattr(getattr(self.message(), "fp", None), "raw", None)
 
     def own_socket(self) -> Any:
-        return getattr(self._socket_file(), "_sock", None)
+        connection = getattr(self._socket_file(), "_sock", None)
+        return getattr(connection, "socket", connection)  # urllib3 wraps it for pyOpenSSL, and for TLS inside TLS.
 
     def is_reusable(self) -> bool:
         return not self.message().will_close

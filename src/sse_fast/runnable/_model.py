@@ -30,6 +30,7 @@ class ChatModel(Runnable[Input, ChatResponse]):
         *,
         dialect: DialectName | None = None,
         lenient: bool = False,
+        think_tags: bool = False,
         max_event_size: int = 64 << 20,
         loads: Callable[[bytes], Any] | None = None,
         first_event_timeout: float | None = None,
@@ -40,6 +41,7 @@ class ChatModel(Runnable[Input, ChatResponse]):
         self._options: dict[str, Any] = {
             "dialect": dialect,
             "lenient": lenient,
+            "think_tags": think_tags,
             "max_event_size": max_event_size,
             "loads": loads,
             "idle_timeout": idle_timeout,
