@@ -8,6 +8,7 @@ import sys
 import pytest
 from support.frames import DONE, END, USAGE, delta, finish, frame, text, tool
 
+from sse_fast import ProviderError, collect, iter_chat
 from sse_fast._cli import main
 
 COMMAND = [sys.executable, "-m", "sse_fast"]
@@ -49,7 +50,7 @@ def test_json_forms():
     assert (choice["text"], choice["tool_calls"][0]["name"]) == ("Héllo", "f")
 
 
-@pytest.mark.parametrize("options", [(), ("--events",), ("--raw",), ("--json",)])
+@pytest.mark.parametrize("options", [(), ("--events",), ("--raw",), ("--json",), ("--to", "openai")])
 def test_control_characters_are_escaped(options):
     evil = "\x1b]0;x\x07\x9b\x7f\rz"
     body = text(evil) + delta(reasoning=evil) + tool(0, evil, evil, evil) + finish(evil) + frame({"error": evil})
@@ -100,11 +101,28 @@ def run_here(tmp_path, capfd):
     return run_on_a_file
 
 
-@pytest.mark.parametrize("options", [(), ("--events",), ("--raw",), ("--json",), ("--lenient",)], ids=str)
+@pytest.mark.parametrize(
+    "options", [(), ("--events",), ("--raw",), ("--json",), ("--lenient",), ("--to", "openai")], ids=str
+)
 @pytest.mark.parametrize(("body", "cause"), FOREIGN.values(), ids=FOREIGN)
 def test_what_is_no_stream_is_named(run_here, body, cause, options):
     code, out, err = run_here(body, *options)
     assert (code, err.count("\n")) == (1, 1) and cause in err and "llo" not in out
+
+
+@pytest.mark.parametrize("dialect", ["openai", "anthropic", "responses"])
+def test_translating(run_here, dialect):
+    code, out, err = run_here(BODY, "--to", dialect)
+    response = collect(iter_chat(out.encode()))
+    assert (code, err, response.dialect, response.text) == (0, "", dialect, "Héllo")
+    assert (response.tool_calls[0].json(), response.usage.total_tokens) == ({"k": 1}, 5)
+
+
+def test_translating_a_failed_stream():
+    code, out, err = run(text("p") + frame({"error": {"code": 429, "message": "m"}}), "--to", "anthropic")
+    with pytest.raises(ProviderError) as caught:
+        collect(iter_chat(out.encode()))
+    assert (code, err, caught.value.partial.text) == (1, "sse-fast: ProviderError: m (429)\n", "p")
 
 
 def test_think_tags(run_here):

@@ -3,6 +3,7 @@
 import argparse
 import io
 import json
+import logging
 import os
 import re
 import stat
@@ -15,6 +16,7 @@ import sse_fast
 from sse_fast import ChatEvent, ChatResponse, MalformedStreamError, StreamError, TransportError
 from sse_fast._chat.dialects import DIALECTS
 from sse_fast._chat.plain import fields_of
+from sse_fast._chat.writing.targets import TARGETS
 from sse_fast._errors import foreign_content, not_a_stream, provider_error
 from sse_fast._json.parser import parse_or_text
 from sse_fast._sources.adapters import Source
@@ -64,6 +66,7 @@ def _parser() -> argparse.ArgumentParser:
     output.add_argument("--events", action="store_true", help="print the chat events as JSON Lines")
     output.add_argument("--raw", action="store_true", help="print the SSE events, of any stream, as JSON Lines")
     output.add_argument("--json", action="store_true", help="print the whole response as JSON")
+    output.add_argument("--to", choices=list(TARGETS), help="print the stream as this provider would send it")
     parser.add_argument("--dialect", choices=list(DIALECTS), help="the provider's format (default: detected)")
     parser.add_argument("--lenient", action="store_true", help="skip broken frames, and accept an early end")
     parser.add_argument("--think-tags", action="store_true", help="read a leading <think>...</think> as reasoning")
@@ -114,6 +117,19 @@ def _print_raw(given: _Input, max_event_size: int) -> None:
         raise not_a_stream(_NO_STREAM, given.head)
 
 
+def _print_translated(events: Iterable[ChatEvent], dialect: str) -> None:
+    # The encoder logs a failure with its traceback, and the command reports it in one line.
+    logging.getLogger("sse_fast").addHandler(logging.NullHandler())
+    with sse_fast.encode_chat(events, dialect) as parts:
+        for part in parts:
+            if part.isascii() and 0x7F not in part:
+                sys.stdout.buffer.write(part)
+            else:  # JSON lets some control characters stand in a string, where their escapes mean the same.
+                sys.stdout.buffer.write(_CONTROL.sub(_escape, part.decode()).encode())
+    if parts.error is not None:
+        raise parts.error
+
+
 def _run(chunks: _Input, options: argparse.Namespace) -> None:
     if options.raw:
         _print_raw(chunks, options.max_event_size)
@@ -125,6 +141,9 @@ def _run(chunks: _Input, options: argparse.Namespace) -> None:
         think_tags=options.think_tags,
         max_event_size=options.max_event_size,
     )
+    if options.to:
+        _print_translated(events, options.to)
+        return
     if options.events:
         for event in events:
             _print_json({"type": type(event).__name__, **fields_of(event)})
