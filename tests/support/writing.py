@@ -107,3 +107,31 @@ def check_order(body, target):
         assert body.endswith(b"data: [DONE]\n\n")
     else:
         {"anthropic": check_anthropic_order, "responses": check_responses_order}[target](body)
+
+
+def read_with_sdk(client, dialect, streamed=True):
+    """The text, the calls and the two counts, as the SDK's own accumulator has them."""
+    if dialect == "anthropic":
+        request = {"model": "m", "messages": [], "max_tokens": 1}
+        answer = _answer(client.messages, request, streamed, lambda stream: stream.get_final_message())
+        text = "".join(block.text for block in answer.content if block.type == "text")
+        calls = [(block.name, block.input) for block in answer.content if block.type == "tool_use"]
+        usage = answer.usage
+        cached = (usage.cache_read_input_tokens or 0) + (usage.cache_creation_input_tokens or 0)
+        return text, calls, usage.input_tokens + cached, usage.output_tokens
+    if dialect == "responses":
+        answer = _answer(client.responses, {"model": "m", "input": ""}, streamed, lambda all: list(all)[-1].response)
+        calls = [(item.name, json.loads(item.arguments)) for item in answer.output if item.type == "function_call"]
+        return answer.output_text, calls, answer.usage.input_tokens, answer.usage.output_tokens
+    request = {"model": "m", "messages": [], **({"stream_options": {"include_usage": True}} if streamed else {})}
+    answer = _answer(client.chat.completions, request, streamed, lambda s: s.until_done().current_completion_snapshot)
+    message = answer.choices[0].message
+    calls = [(call.function.name, json.loads(call.function.arguments)) for call in message.tool_calls or ()]
+    return message.content or "", calls, answer.usage.prompt_tokens, answer.usage.completion_tokens
+
+
+def _answer(resource, request, streamed, finish):
+    if not streamed:
+        return resource.create(**request)
+    with resource.stream(**request) as stream:
+        return finish(stream)

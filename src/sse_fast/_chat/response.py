@@ -22,7 +22,6 @@ from sse_fast._chat.events import (
     Usage,
 )
 from sse_fast._chat.think_tags import with_tags
-from sse_fast._chat.writing.targets import target_of
 from sse_fast._json.parser import parse
 
 Delta: TypeAlias = TextDelta | ReasoningDelta | RefusalDelta | ToolCallDelta | ExtraDelta
@@ -148,7 +147,9 @@ class ChatResponse:
 
     def to_body(self, dialect: str | None = None) -> dict[str, Any]:
         """The JSON of an unstreamed answer in `openai`, `anthropic` or `responses`; by default, in its own dialect."""
-        return copy.deepcopy(target_of(dialect or self.dialect or "openai").to_body(self))
+        from sse_fast._chat.writing.targets import body_of  # The writers import this module.
+
+        return body_of(self, dialect or self.dialect or "openai")
 
 
 def _made_of(choice: Choice, parts: Iterable[Delta]) -> Choice:

@@ -19,7 +19,11 @@ cdef object END = object()
 
 @cython.final
 cdef class ChatEncoder:
-    """Writes chat events as the stream of `openai`, `anthropic` or `responses`. It does no I/O.
+    """ChatEncoder(dialect, *, id=None, model=None, describe=None, source=None, include_usage=True, \
+max_held_size=67108864)
+--
+
+Writes chat events as the stream of `openai`, `anthropic` or `responses`. It does no I/O.
 
     `source` is the decoder, iterator or response that the events come from. It tells their dialect, and the id and
     model unless those are given. `describe` turns an error into the message that the client may see.
@@ -193,7 +197,7 @@ cdef class AsyncEncodedStream(Encoded):
         if self.parts.ag_frame is None and self.events is not None and not self.encoder.ended:
             # A cancelled read has closed the events. Whoever reads on must get an error event, and no quiet end.
             self.parts = relay(as_async(iter(())), self.encoder)
-        return self.parts.__anext__()
+        return anext(self.parts)
 
     async def aclose(self):
         """Stops writing, and closes the events."""

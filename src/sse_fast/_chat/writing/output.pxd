@@ -1,5 +1,7 @@
 cimport cython
 
+from sse_fast._chat.events cimport ExtraDelta
+
 
 @cython.final
 cdef class Json:
@@ -31,4 +33,5 @@ cdef class Output:
     cdef int add_value(self, object value) except -1
     cdef int add_integer(self, long long number) except -1
     cdef int add_string(self, str text) except -1
+    cdef int add_extra(self, ExtraDelta extra) except -1
     cdef int add_container(self, object value) except -1

@@ -138,6 +138,8 @@ cdef class Output:
             return self.add_string(<str>value)
         if type(value) is Json:
             return self.append((<Json>value).raw)
+        if type(value) is ExtraDelta:
+            return self.add_extra(<ExtraDelta>value)
         if value is None or value is True or value is False:
             return self.append(b"null" if value is None else b"true" if value is True else b"false")
         if isinstance(value, int):
@@ -152,6 +154,14 @@ cdef class Output:
             return self.add_container(value)
         finally:
             Py_LeaveRecursiveCall()
+
+    cdef int add_extra(self, ExtraDelta extra) except -1:
+        """Writes the extra's value. JSON that has not been parsed is copied if it has only printable ASCII."""
+        with cython.critical_section(extra):
+            raw = extra.unparsed if extra.reshape is None else None
+        if raw is not None and is_printable(raw):
+            return self.append(raw)
+        return self.add_value(extra.value)
 
     cdef int add_container(self, object value) except -1:
         cdef bint first = True
@@ -210,6 +220,15 @@ cdef class Output:
         at[0] = c'"'
         self.size = at + 1 - self.data
         return 0
+
+
+cdef bint is_printable(bytes raw) noexcept:
+    cdef const unsigned char* at = <const unsigned char*>PyBytes_AS_STRING(raw)
+    cdef unsigned char others = 0
+    cdef Py_ssize_t i
+    for i in range(PyBytes_GET_SIZE(raw)):
+        others |= <unsigned char>(at[i] - 0x20) >= 0x60
+    return not others
 
 
 cdef inline char* put_letter(char* at, unsigned int code) noexcept:

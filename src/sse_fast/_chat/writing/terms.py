@@ -5,6 +5,7 @@ from __future__ import annotations
 import os
 from typing import Any
 
+from sse_fast._chat.reasons import Meaning, meaning_of
 from sse_fast._json.parser import parse_or_text
 
 # With these reasons, Anthropic and Responses say that the answer stopped before its end, though no token limit was met.
@@ -25,7 +26,7 @@ def ending_of(reason: object, has_calls: bool) -> str:
     """The nearest of `stop`, `length`, `tool_calls` and `content_filter`."""
     if reason == "length" or reason in _CUT_SHORT:
         return "length"
-    if reason == "content_filter":
+    if isinstance(reason, str) and reason not in ("stop", "tool_calls") and meaning_of(reason) is Meaning.VOID:
         return "content_filter"
     return "tool_calls" if has_calls else "stop"
 

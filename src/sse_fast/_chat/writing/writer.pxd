@@ -18,7 +18,7 @@ cdef class Writer:
     cdef bint include_usage, started, native
     cdef Py_ssize_t limit, held, said
     cdef dict calls
-    cdef set call_ids
+    cdef dict call_ids
     cdef Call latest
     cdef Citations citations
 
@@ -40,6 +40,7 @@ cdef class Writer:
     cdef bint has_arguments(self, Call call) except -1
     cdef int release(self, Call call) except -1
     cdef str id_of(self, Call call)
+    cdef set ids_in(self, Py_ssize_t choice)
     cdef Call call_named(self, ExtraDelta extra, str member)
 
     @cython.locals(call=Call)
@@ -55,8 +56,10 @@ cdef class Writer:
 
     cdef cite(self, ExtraDelta extra)
 
-    @cython.locals(call=Call)
     cdef take_done(self, Done done)
+
+    @cython.locals(call=Call)
+    cdef settle_calls(self)
 
     cdef start(self, object facts)
     cdef int say(self, Fragment fragment) except -1

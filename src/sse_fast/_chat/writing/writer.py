@@ -41,7 +41,7 @@ class Writer:
         self.held = 0
         self.said = 0  # Characters of choice 0's text.
         self.calls: dict[tuple[int, int], Call] = {}  # By choice and index.
-        self.call_ids: set[str] | None = None
+        self.call_ids: dict[int, set[str]] = {}
         self.latest: Call | None = None  # The last call to have begun, until other content comes.
         self.citations: Citations | None = None
 
@@ -145,9 +145,11 @@ class Writer:
         return 0
 
     def id_of(self, call: Call) -> str:
-        if self.call_ids is None:
-            self.call_ids = set()
-        return unique_id(call.id, self.call_ids, self.call_prefix)
+        return unique_id(call.id, self.ids_in(call.choice), self.call_prefix)
+
+    def ids_in(self, choice: int) -> set[str]:
+        """The ids that a choice's calls have been written with."""
+        return self.call_ids.setdefault(choice, set())
 
     def call_named(self, extra: ExtraDelta, member: str) -> Call | None:
         number = extra.value.get(member)
@@ -190,7 +192,7 @@ class Writer:
                 call.members.update(extra.value)
                 del call.members["index"]
                 self.offer_call(call)
-        else:
+        elif kind != "think_tag":
             self.write_extra(extra)
 
     def take_correction(self, extra: ExtraDelta) -> None:
@@ -225,10 +227,12 @@ class Writer:
             raise UnwritableError("the answer has no choice 0")
         if self.origin is None:
             self.learn_origin(done.dialect)
+        self.finish(done)
+
+    def settle_calls(self) -> None:
         for call in self.calls.values():
             if not call.settled:
                 self.settle(call)
-        self.finish(done)
 
     # What a dialect writes.
 
@@ -264,7 +268,7 @@ class Writer:
         raise UnwritableError("the provider corrected the arguments of a tool call that had been sent already")
 
     def finish(self, done: Done) -> None:
-        """Writes the closing events. Every call is settled."""
+        """Calls `settle_calls`, and writes the closing events."""
         raise NotImplementedError
 
     def write_error(self, message: str, status: int | None, code: str, retryable: bool) -> None:

@@ -1,18 +1,14 @@
 """A whole response as an unstreamed Anthropic message."""
 
-from __future__ import annotations
-
 import json
 from dataclasses import replace
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from sse_fast._chat.dialects.anthropic.writing import ENDING_KINDS, FREE_INPUT, message_of, stop_of, usage_of
 from sse_fast._chat.events import ReasoningDelta, TextDelta, ToolCallDelta
+from sse_fast._chat.response import ChatResponse, Choice, ToolCall
 from sse_fast._chat.writing.extras import runs_of
 from sse_fast._chat.writing.terms import new_id, unique_id, was_cut
-
-if TYPE_CHECKING:
-    from sse_fast._chat.response import ChatResponse, Choice, ToolCall
 
 
 def to_body(response: ChatResponse) -> dict[str, Any]:

@@ -130,6 +130,7 @@ class AnthropicWriter(Writer):
         elif type(fragment) is not self.channel and self.must_wait():
             self.hold(len(fragment.text))
             self.enqueue(fragment)
+            self.advance()
         else:
             self.write_fragment(fragment)
         return 0
@@ -215,6 +216,8 @@ class AnthropicWriter(Writer):
         if not call.offered:
             call.offered = True
             self.enqueue(call)
+            if self.native and call.members is None:
+                return  # In a replay its other members come next, after all of its arguments.
         elif call is self.call:
             self.release(call)
         self.advance()
@@ -257,6 +260,7 @@ class AnthropicWriter(Writer):
         if extra.kind != "delta" and self.must_wait():
             self.hold(self.out.measure(extra.value))
             self.enqueue(extra)
+            self.advance()
         else:
             self.write_content(extra)
 
@@ -319,6 +323,7 @@ class AnthropicWriter(Writer):
     # The end.
 
     def finish(self, done: Done) -> None:
+        self.settle_calls()
         if self.call is not None and self.call.incomplete:
             self.halted = True
         self.end_block(self.halted)

@@ -1,19 +1,15 @@
 """A whole response as an unstreamed chat completion."""
 
-from __future__ import annotations
-
 from base64 import b64decode, b64encode
 from dataclasses import replace
 from time import time
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from sse_fast._chat.dialects.openai.foreign import annotations_of, call_members_of, detail_of
 from sse_fast._chat.dialects.openai.writing import is_frame_member, reasoning_member, usage_of
+from sse_fast._chat.response import ChatResponse, Choice
 from sse_fast._chat.writing.extras import citations_in
 from sse_fast._chat.writing.terms import ending_of, has_counts, new_id, unique_id, was_cut
-
-if TYPE_CHECKING:
-    from sse_fast._chat.response import ChatResponse, Choice
 
 
 def to_body(response: ChatResponse) -> dict[str, Any]:
@@ -25,12 +21,11 @@ def to_body(response: ChatResponse) -> dict[str, Any]:
         "model": response.model or "unknown",
         "choices": [],
     }
-    taken: set[str] = set()
     for position, choice in enumerate(response.choices):
         message = _own_message(response, position) if native else _foreign_message(choice)
         # The dialect cannot mark a call as incomplete, so such a call is left out.
         entries = message.pop("tool_calls", [])
-        if calls := _runnable(choice, entries, taken):
+        if calls := _runnable(choice, entries):
             message["tool_calls"] = calls
         if not message.get("content"):
             message["content"] = None if calls or choice.refusal or "audio" in message else ""
@@ -50,10 +45,9 @@ def to_body(response: ChatResponse) -> dict[str, Any]:
     return body
 
 
-def _runnable(choice: Choice, entries: list[dict[str, Any]], taken: set[str]) -> list[dict[str, Any]]:
-    """`entries` has one for each call, or for each that is not incomplete."""
-    if len(entries) == len(choice.tool_calls):
-        entries = [entry for entry, call in zip(entries, choice.tool_calls, strict=True) if not call.incomplete]
+def _runnable(choice: Choice, entries: list[dict[str, Any]]) -> list[dict[str, Any]]:
+    entries = [entry for entry, call in zip(entries, choice.tool_calls, strict=True) if not call.incomplete]
+    taken: set[str] = set()
     return [{**entry, "id": unique_id(entry.get("id"), taken, "call_")} for entry in entries]
 
 

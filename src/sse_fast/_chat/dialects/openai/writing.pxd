@@ -16,7 +16,7 @@ cpdef dict usage_of(object usage, bint native)
 @cython.final
 cdef class ChoiceState:
     cdef Py_ssize_t index, seals
-    cdef list calls
+    cdef list calls, unnamed
     cdef dict detail
     cdef bint reasoned
 
@@ -38,8 +38,11 @@ cdef class OpenAIWriter(Writer):
     cdef int write_reasoning(self, ChoiceState choice, str text) except -1
     cdef offer_call(self, Call call)
 
-    @cython.locals(call=Call)
+    @cython.locals(call=Call, choice=ChoiceState)
     cdef open_waiting(self)
+
+    @cython.locals(call=Call)
+    cdef name_calls(self, ChoiceState choice, object response_id)
 
     @cython.locals(choice=ChoiceState)
     cdef open_call(self, Call call)

@@ -5,8 +5,10 @@ from __future__ import annotations
 from time import time
 from typing import Any
 
+from sse_fast._chat.corrections import with_own_ids
 from sse_fast._chat.dialects.openai.foreign import SEALED_KINDS, annotations_of, call_members_of, detail_of
 from sse_fast._chat.events import Done, ExtraDelta, RefusalDelta, TextDelta
+from sse_fast._chat.response import ToolCall
 from sse_fast._chat.writing.calls import Call
 from sse_fast._chat.writing.errors import UnwritableError
 from sse_fast._chat.writing.output import HOLE, Template
@@ -75,6 +77,7 @@ class ChoiceState:
     def __init__(self, index: int) -> None:
         self.index = index
         self.calls: list[Call] = []  # Those that have been opened.
+        self.unnamed: list[Call] = []  # Those that wait for the end, from the first that has no id of its own.
         self.detail: dict[str, Any] | None = None  # The one of `reasoning_details` that owns the reasoning.
         self.seals = 0  # Details that were made from another dialect's extras.
         self.reasoned = False
@@ -120,8 +123,10 @@ class OpenAIWriter(Writer):
         """In its own dialect, reasoning keeps the member that it came in, because it goes back in that one."""
         if not choice.reasoned:
             choice.reasoned = True
-            if self.native and self.reasoning_field is None:
-                self.reasoning_field = reasoning_member(getattr(self.source, "reasoning_field", None))
+            if self.reasoning_field is None:
+                usual = None if choice.detail is None else "reasoning"  # OpenRouter sends that beside the details.
+                told = getattr(self.source, "reasoning_field", usual) if self.native else usual
+                self.reasoning_field = reasoning_member(told)
         field = self.reasoning_field
         delta: dict[str, Any] = {}
         if choice.detail is not None:
@@ -139,7 +144,8 @@ class OpenAIWriter(Writer):
     def offer_call(self, call: Call) -> None:
         if call.place >= 0:
             if call.members:
-                self.write_call(call, call.members)
+                # The SDK's accumulator fails on a call's delta that has no `function`.
+                self.write_call(call, {**call.members, **({} if call.custom else {"function": {"arguments": ""}})})
                 call.members = None
             self.release(call)
         elif call is self.waiting:
@@ -147,16 +153,31 @@ class OpenAIWriter(Writer):
         elif call.settled:
             if not call.incomplete:
                 self.open_call(call)
-        elif call.name is not None and self.native:
+        elif call.name is None or call.offered:
+            return
+        elif self.native:
             self.choice(call.choice)
             self.waiting = call
-        elif call.name is not None:
+        else:
             self.open_call(call)
 
     def open_waiting(self) -> None:
         call, self.waiting = self.waiting, None
-        if call is not None and not call.incomplete:
+        if call is None or call.incomplete:
+            return
+        choice = self.choices[call.choice]
+        if choice.unnamed or call.id is None or call.id in self.ids_in(call.choice):
+            call.offered = True
+            choice.unnamed.append(call)
+        else:
             self.open_call(call)
+
+    def name_calls(self, choice: ChoiceState, response_id: str | None) -> None:
+        """Gives the ids that `collect` does, so that a gateway's record and its client agree. They need whole calls."""
+        calls = [ToolCall(call.id, call.name, "".join(call.held)) for call in choice.calls + choice.unnamed]
+        named = with_own_ids(calls, response_id, choice.index)
+        for position, call in enumerate(choice.unnamed, len(choice.calls)):
+            call.id = named[position].id
 
     def open_call(self, call: Call) -> None:
         choice = self.choice(call.choice)
@@ -194,7 +215,10 @@ class OpenAIWriter(Writer):
     def write_extra(self, extra: ExtraDelta) -> None:
         choice = self.choice(extra.choice)
         if extra.kind != "signature" and self.owns(extra):
-            self.write_own_extra(choice, extra.kind, extra.value)
+            if extra.kind == "logprobs":
+                self.chunk(_LOGPROBS, choice.index, extra)
+            else:
+                self.write_own_extra(choice, extra.kind, extra.value)
             return
         self.cite(extra)
         if extra.kind in SEALED_KINDS:
@@ -210,9 +234,7 @@ class OpenAIWriter(Writer):
                 self.offer_call(call)
 
     def write_own_extra(self, choice: ChoiceState, kind: str, value: Any) -> None:
-        if kind == "logprobs":
-            self.chunk(_LOGPROBS, choice.index, value)
-        elif is_frame_member(kind, value):
+        if is_frame_member(kind, value):
             self.chunk(_FRAME_EXTRAS[kind], choice.index, value)
         elif kind == "reasoning_details":
             owns_text = isinstance(value, dict) and (value.get("text") == "" or value.get("summary") == "")
@@ -226,10 +248,16 @@ class OpenAIWriter(Writer):
     # The end.
 
     def finish(self, done: Done) -> None:
+        if self.waiting is not None:
+            self.open_waiting()
+        for choice in self.choices.values():
+            if choice.unnamed:
+                self.name_calls(choice, done.id)
+        self.settle_calls()
         reasons = done.finish_reasons
         for index in reasons:
             self.choice(index)
-        endings = [(index, self.ending(self.choices[index], reasons.get(index))) for index in sorted(self.choices)]
+        endings = [(index, self.ending(self.choices[index], reasons.get(index))) for index in self.choices]
         if self.citations is not None:
             # They come in one list, because the SDK cannot join lists whose entries have no index.
             annotations = annotations_of(self.citations.take(self.said))

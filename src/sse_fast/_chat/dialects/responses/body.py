@@ -1,10 +1,8 @@
 """A whole response as an unstreamed Responses answer."""
 
-from __future__ import annotations
-
 from collections import deque
 from time import time
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from sse_fast._chat.dialects.responses.shapes import (
     annotation_of,
@@ -16,11 +14,9 @@ from sse_fast._chat.dialects.responses.shapes import (
     usage_of,
 )
 from sse_fast._chat.events import ReasoningDelta, RefusalDelta, TextDelta
+from sse_fast._chat.response import ChatResponse, Choice
 from sse_fast._chat.writing.extras import citations_in, runs_of
 from sse_fast._chat.writing.terms import new_id, unique_id
-
-if TYPE_CHECKING:
-    from sse_fast._chat.response import ChatResponse, Choice
 
 
 def to_body(response: ChatResponse) -> dict[str, Any]:

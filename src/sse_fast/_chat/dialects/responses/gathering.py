@@ -10,15 +10,14 @@ from __future__ import annotations
 from collections import deque
 from typing import Any
 
+from sse_fast._chat.dialects.responses.kinds import NAMED_CALLS, without_place
 from sse_fast._chat.dialects.responses.passage import Passage
 from sse_fast._chat.dialects.responses.shapes import (
-    ARGUMENT_MEMBERS,
     call_item,
     earlier_key,
     item_of,
     key_of,
     part_of,
-    without_place,
 )
 from sse_fast._chat.writing.calls import Call
 from sse_fast._chat.writing.terms import new_id
@@ -72,9 +71,9 @@ class Draft:
     def called(self) -> dict[str, Any]:
         assert self.call is not None
         item = {**(self.finished or call_item(new_id("fc_"), None, None, "", "completed"))}
-        if item["type"] in ARGUMENT_MEMBERS:
+        if item["type"] in NAMED_CALLS:
             item.update(self.call.members or {}, name=self.call.name or "")
-            item[ARGUMENT_MEMBERS[item["type"]]] = self.call.take_held()
+            item[NAMED_CALLS[item["type"]]] = self.call.take_held()
         if self.call.incomplete:
             item["status"] = "incomplete"
         return item
@@ -112,7 +111,7 @@ class Gathering:
         """Takes a finished item, or a new version of one, and gives its draft."""
         kind, call_id = item["type"], item.get("call_id")
         calls = self.calls.get(call_id) if isinstance(call_id, str) else None
-        if not calls and kind in ARGUMENT_MEMBERS and ARGUMENT_MEMBERS[kind] not in item:
+        if not calls and kind in NAMED_CALLS and NAMED_CALLS[kind] not in item:
             calls = self.calls.get(None)  # Its id had not come when it began.
         draft = calls.popleft() if calls and not kind.endswith("_output") else self.unfinished.pop(kind, None)
         earlier = self.finished.get(earlier_key(item))

@@ -6,7 +6,6 @@ from typing import Any
 
 from sse_fast._chat.writing.terms import ending_of, has_counts, merged
 
-ARGUMENT_MEMBERS = {"function_call": "arguments", "custom_tool_call": "input"}
 _INCOMPLETE_REASONS = {"length": "max_output_tokens", "content_filter": "content_filter"}
 
 
@@ -96,7 +95,3 @@ def earlier_key(item: dict[str, Any]) -> tuple[str, str] | None:
     if "replaces" in item:
         return item["type"], str(item["replaces"])
     return None if item.get("id") is None else key_of(item)
-
-
-def without_place(item: dict[str, Any]) -> dict[str, Any]:
-    return {name: member for name, member in item.items() if name not in ("output_index", "replaces")}

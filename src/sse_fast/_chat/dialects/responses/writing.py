@@ -12,9 +12,9 @@ from typing import Any
 
 from sse_fast._chat.dialects.openai.writing import error_of
 from sse_fast._chat.dialects.responses.gathering import Gathering
+from sse_fast._chat.dialects.responses.kinds import MEDIA, NAMED_CALLS, without_place
 from sse_fast._chat.dialects.responses.passage import Passage
 from sse_fast._chat.dialects.responses.shapes import (
-    ARGUMENT_MEMBERS,
     annotation_of,
     call_item,
     earlier_key,
@@ -24,7 +24,6 @@ from sse_fast._chat.dialects.responses.shapes import (
     part_of,
     response_of,
     usage_of,
-    without_place,
 )
 from sse_fast._chat.events import Done, ExtraDelta, ReasoningDelta, TextDelta
 from sse_fast._chat.writing.calls import Call
@@ -70,7 +69,7 @@ _PART_KINDS = {
 }
 _ARGUMENT_EVENTS = {
     kind: (_item_event(f"{kind}_{member}.delta", delta=HOLE), _item_event(f"{kind}_{member}.done", **{member: HOLE}))
-    for kind, member in ARGUMENT_MEMBERS.items()
+    for kind, member in NAMED_CALLS.items()
 }
 _BEGUN = response_of(HOLE, HOLE, HOLE, "in_progress", None, [], None)
 _CREATED = _event("created", response=_BEGUN)
@@ -86,14 +85,7 @@ _MODERATED_ENDINGS = {status: _event(status, response=HOLE) for status in _ENDIN
 # The SDK's type has these members at the top, but the SDK raises only for a member `error`.
 _FAULT = {"code": HOLE, "message": HOLE, "param": None}
 _ERROR = Template({"type": "error", "sequence_number": SEQUENCE, **_FAULT, "error": HOLE}, "error")
-_MEDIA = {
-    kind: Template(HOLE, kind)
-    for kind in (
-        "response.audio.delta",
-        "response.audio.transcript.delta",
-        "response.image_generation_call.partial_image",
-    )
-}
+_MEDIA = {kind: Template(HOLE, kind) for kind in MEDIA}
 _ID_PREFIXES = {"message": "msg_", "reasoning": "rs_", "function_call": "fc_"}
 _NOTHING = ()
 
@@ -315,7 +307,7 @@ class ResponsesWriter(Writer):
                 self.write_gathered(False)
             return
         place, value = self.places.get(earlier_key(value)), without_place(value)
-        if place is not None and kind not in ARGUMENT_MEMBERS:
+        if place is not None and kind not in NAMED_CALLS:
             if kind != "message":
                 self.output[place] = value
             return
@@ -343,14 +335,14 @@ class ResponsesWriter(Writer):
     def write_whole(self, value: dict[str, Any], thought: str) -> None:
         """Writes all the events of a finished item. `thought` is the reasoning that came for it."""
         kind, index, key = value["type"], len(self.output), key_of(value)
-        if key in self.places and kind not in ARGUMENT_MEMBERS:
+        if key in self.places and kind not in NAMED_CALLS:
             value = {**value, "id": f"item_{self.stem}{index}"}  # The SDK tells items apart by their ids.
         self.places[key] = index
         self.output.append(value)
         id = value.get("id") or ""
         added = {**value, "status": "in_progress"} if "status" in value else dict(value)
-        if kind in ARGUMENT_MEMBERS:
-            arguments, added[ARGUMENT_MEMBERS[kind]] = value.get(ARGUMENT_MEMBERS[kind]) or "", ""
+        if kind in NAMED_CALLS:
+            arguments, added[NAMED_CALLS[kind]] = value.get(NAMED_CALLS[kind]) or "", ""
             self.out.frame(_ITEM_ADDED, index, added)
             self.out.frame(_ARGUMENT_EVENTS[kind][0], id, index, arguments)
             if value.get("status") != "incomplete":
@@ -378,6 +370,7 @@ class ResponsesWriter(Writer):
     # The end.
 
     def finish(self, done: Done) -> None:
+        self.settle_calls()
         spoiled = False
         for call in self.calls.values():
             spoiled |= call.incomplete
