@@ -2,7 +2,8 @@ cimport cython
 
 from sse_fast._framing.receiver cimport Framer, Receiver
 
-cdef Py_ssize_t _PRELUDE_SIZE, _CHECKSUM_SIZE
+cdef Py_ssize_t _PRELUDE_SIZE, _CHECKSUM_SIZE, _LARGEST_HEADERS
+cdef tuple _VALUE_SIZES
 
 
 cdef class AWSFramer(Framer):
@@ -12,6 +13,7 @@ cdef class AWSFramer(Framer):
     cdef Py_ssize_t awaited
     cdef bytes headers
     cdef bytes opening
+    cdef bint is_envelope
 
     @cython.locals(at=Py_ssize_t)
     cdef feed(self, bytes data)
@@ -19,14 +21,21 @@ cdef class AWSFramer(Framer):
     @cython.locals(value=cython.longlong, position=Py_ssize_t)
     cdef long long number(self, bytes data, Py_ssize_t at, Py_ssize_t size) except -1
 
-    @cython.locals(size=cython.longlong)
-    cdef Py_ssize_t size_of(self, bytes prelude) except -1
+    @cython.locals(checksum=cython.longlong)
+    cdef bint has_checksum(self, bytes data, Py_ssize_t start, Py_ssize_t end) except -1
 
-    @cython.locals(middle=Py_ssize_t, headers=bytes, payload=bytes)
+    @cython.locals(end=Py_ssize_t, size=cython.longlong, headers_size=cython.longlong)
+    cdef Py_ssize_t size_at(self, bytes data, Py_ssize_t at) except -1
+
+    @cython.locals(size=Py_ssize_t, payload=bytes)
     cdef read(self, bytes data, Py_ssize_t start, Py_ssize_t end)
-    cdef bytes opening_for(self, bytes raw, bytes payload)
 
-    @cython.locals(at=Py_ssize_t, kind_at=Py_ssize_t, start=Py_ssize_t)
+    @cython.locals(headers=dict, name=bytes)
+    cdef take_headers(self, bytes raw, bytes payload)
+
+    @cython.locals(at=Py_ssize_t, kind_at=Py_ssize_t, start=Py_ssize_t, size=Py_ssize_t, headers=dict)
     cdef dict read_headers(self, bytes raw)
+
+    @cython.locals(inner=bytes)
     cdef open_envelope(self, bytes payload)
     cdef finish(self)

@@ -17,8 +17,9 @@ from sse_fast._json.parser import parse_or_text
 
 _PRELUDE_SIZE = 12
 _CHECKSUM_SIZE = 4
-# By a header's type: the size of its value, or None if two bytes in front of the value give it.
-_VALUE_SIZES = (0, 0, 1, 2, 4, 8, None, None, 8, 16)
+_LARGEST_HEADERS = 128 << 10
+# By a header's type: the size of its value, or -1 if two bytes in front of the value give it.
+_VALUE_SIZES = (0, 0, 1, 2, 4, 8, -1, -1, 8, 16)
 
 
 class AWSFramer(Framer):
@@ -29,6 +30,7 @@ class AWSFramer(Framer):
         self.awaited = 0  # and how much of it there must be before it is looked at again.
         self.headers = b""  # The last event's, since the next mostly has the same,
         self.opening = b""  # and how its frame starts.
+        self.is_envelope = False
 
     def feed(self, data: bytes) -> None:
         if self.held:
@@ -38,9 +40,7 @@ class AWSFramer(Framer):
             data, self.held = bytes(self.held), bytearray()
         at = 0
         while at < len(data) and not self.receiver.ended:
-            self.awaited = _PRELUDE_SIZE
-            if len(data) - at >= self.awaited:
-                self.awaited = self.size_of(data[at : at + _PRELUDE_SIZE])
+            self.awaited = _PRELUDE_SIZE if len(data) - at < _PRELUDE_SIZE else self.size_at(data, at)
             if len(data) - at < self.awaited:
                 self.held += data[at:]
                 return
@@ -53,30 +53,37 @@ class AWSFramer(Framer):
             value = value << 8 | data[position]
         return value
 
-    def size_of(self, prelude: bytes) -> int:
-        if crc32(prelude[:8]) != self.number(prelude, 8, 4):
-            raise not_a_stream("an AWS event-stream message has a wrong checksum on its length", prelude)
-        size = self.number(prelude, 0, 4)
-        if size < _PRELUDE_SIZE + self.number(prelude, 4, 4) + _CHECKSUM_SIZE:
-            raise malformed("an AWS event-stream message has a length that is too small for it", prelude)
+    def has_checksum(self, data: bytes, start: int, end: int) -> bool:
+        checksum = crc32(data[start:end])
+        return checksum == self.number(data, end, _CHECKSUM_SIZE)
+
+    def size_at(self, data: bytes, at: int) -> int:
+        end = at + _PRELUDE_SIZE
+        if not self.has_checksum(data, at, end - _CHECKSUM_SIZE):
+            raise not_a_stream("an AWS event-stream message has a wrong checksum on its length", data[at:end])
+        size, headers_size = self.number(data, at, 4), self.number(data, at + 4, 4)
+        if size < _PRELUDE_SIZE + headers_size + _CHECKSUM_SIZE:
+            raise malformed("an AWS event-stream message has a length that is too small for it", data[at:end])
+        if headers_size > _LARGEST_HEADERS:
+            raise malformed("an AWS event-stream message has longer headers than the format allows", data[at:end])
         if size > self.limit:
             raise too_large(self.limit)
         return size
 
     def read(self, data: bytes, start: int, end: int) -> None:
-        if crc32(data[start:end]) != self.number(data, end, 4):
+        if not self.has_checksum(data, start, end):
             raise malformed("an AWS event-stream message has a wrong checksum", data[start:end])
-        middle = start + _PRELUDE_SIZE + self.number(data, start + 4, 4)
-        headers, payload = data[start + _PRELUDE_SIZE : middle], data[middle:end]
-        if headers != self.headers or not self.opening:
-            self.opening = self.opening_for(headers, payload)
-            self.headers = headers
-        if self.opening == b'{"chunk":':
+        size = self.number(data, start + 4, 4)
+        start += _PRELUDE_SIZE
+        payload = data[start + size : end]
+        if size != len(self.headers) or not self.opening or not data.startswith(self.headers, start):
+            self.take_headers(data[start : start + size], payload)
+        if self.is_envelope:
             self.open_envelope(payload)
-        elif not self.receiver.frame(b"".join((self.opening, payload or b"{}", b"}")), False):
+        elif not self.receiver.frame(self.opening + (payload or b"{}") + b"}", False):
             self.receiver.broken("an AWS event's payload is not valid JSON", payload)
 
-    def opening_for(self, raw: bytes, payload: bytes) -> bytes:
+    def take_headers(self, raw: bytes, payload: bytes) -> None:
         headers = self.read_headers(raw)
         if headers.get(b":message-type", b"event") != b"event":
             body = parse_or_text(payload or headers.get(b":error-message", b""))
@@ -84,9 +91,11 @@ class AWSFramer(Framer):
             report = body if type(body) is dict else {"message": body}
             self.receiver.failure(json.dumps({**report, "type": name.decode("utf-8", "replace")}).encode())
         name = headers.get(b":event-type", b"")
-        if not name.isalnum():
-            return b"{%b:" % json.dumps(name.decode("utf-8", "replace")).encode()
-        return b"".join((b'{"', name, b'":'))
+        self.headers, self.is_envelope = raw, name == b"chunk"
+        if name.isalnum():
+            self.opening = b'{"' + name + b'":'
+        else:
+            self.opening = b"{%b:" % json.dumps(name.decode("utf-8", "replace")).encode()
 
     def read_headers(self, raw: bytes) -> dict[bytes, bytes]:
         headers = {}
@@ -97,10 +106,13 @@ class AWSFramer(Framer):
                 break
             start = kind_at + 1
             size = _VALUE_SIZES[raw[kind_at]]
-            if size is None:
+            if size < 0:
                 start += 2
                 size = self.number(raw, start - 2, 2) if start <= len(raw) else 0
-            headers[raw[at + 1 : kind_at]] = raw[start : start + size]
+            name = raw[at + 1 : kind_at]
+            if name in headers:
+                raise malformed("an AWS event-stream message has the same header twice", raw)
+            headers[name] = raw[start : start + size]
             at = start + size
         if at != len(raw):
             raise malformed("an AWS event-stream message has a header that cannot be read", raw)

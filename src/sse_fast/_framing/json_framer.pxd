@@ -14,10 +14,12 @@ cdef class JSONFramer(Framer):
 
     cdef bint is_open(self) except -1
 
-    @cython.locals(start=Py_ssize_t, end=Py_ssize_t, byte=cython.uchar)
+    @cython.locals(start=Py_ssize_t, at=Py_ssize_t, byte=cython.uchar)
     cdef feed(self, bytes data)
-    cdef hold(self, bytes data)
-    cdef deliver(self)
+
+    @cython.locals(size=Py_ssize_t, depth=Py_ssize_t, in_string=bint, byte=cython.uchar)
+    cdef Py_ssize_t frame_end(self, bytes data, Py_ssize_t at) except -1
+    cdef deliver(self, bytes raw)
     cdef bytes take(self)
     cdef abandon(self)
     cdef close(self)

@@ -27,42 +27,46 @@ class JSONFramer(Framer):
         return self.in_array or len(self.held) > 0
 
     def feed(self, data: bytes) -> None:
-        start = 0
-        for end, byte in enumerate(data, 1):
-            if self.escaped:
-                self.escaped = False
-            elif self.in_string:
-                self.in_string = byte != ord('"')
-                self.escaped = byte == ord("\\")
-            elif self.depth:
-                if byte == ord('"'):
-                    self.in_string = True
-                elif byte in b"{[":
-                    self.depth += 1
-                elif byte in b"}]":
-                    self.depth -= 1
-                    if not self.depth:
-                        self.hold(data[start:end])
-                        self.deliver()
-                        if self.receiver.ended:
-                            return
-            elif byte == ord("{"):
-                self.depth, start = 1, end - 1
-            elif byte in b"[]":
-                self.in_array = byte == ord("[")
-            elif byte not in b" \t\r\n,":
-                # This starts something else, which is held so that the error can show it.
-                self.depth, start = 1, end - 1
-        if self.depth:
-            self.hold(data[start:])
+        at = 0
+        while at < len(data) and not self.receiver.ended:
+            start = at
+            if not self.depth:
+                byte = data[at]
+                at += 1
+                if byte in b"[]":
+                    self.in_array = byte == ord("[")
+                    continue
+                if byte in b" \t\r\n,":
+                    continue
+                self.depth = 1  # What is no object is held too, so that the error can show it.
+            at = self.frame_end(data, at)
+            if len(self.held) + at - start > self.limit:
+                raise too_large(self.limit)
+            if self.depth:
+                self.held += data[start:at]
+            else:
+                self.deliver(self.take() + data[start:at] if self.held else data[start:at])
 
-    def hold(self, data: bytes) -> None:
-        if len(self.held) + len(data) > self.limit:
-            raise too_large(self.limit)
-        self.held += data
+    def frame_end(self, data: bytes, at: int) -> int:
+        """Follows the open frame to its end, or to that of the data."""
+        size, depth, in_string = len(data), self.depth, self.in_string
+        at += self.escaped
+        while at < size and depth:
+            byte = data[at]
+            at += 1
+            if byte == ord('"'):
+                in_string = not in_string
+            elif in_string:
+                if byte == ord("\\"):
+                    at += 1
+            elif byte in b"{[":
+                depth += 1
+            elif byte in b"}]":
+                depth -= 1
+        self.depth, self.in_string, self.escaped = depth, in_string, at > size
+        return min(at, size)
 
-    def deliver(self) -> None:
-        raw = self.take()
+    def deliver(self, raw: bytes) -> None:
         if not self.receiver.frame(raw, True):
             self.receiver.broken(NOT_JSON, raw)
 
