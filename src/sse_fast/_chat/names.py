@@ -1,4 +1,4 @@
-"""The names of the dialects, for type checkers."""
+"""The names of the dialects, in the order in which they are tried. Each has its folder in `dialects`."""
 
 from typing import Literal, TypeAlias
 

@@ -1,0 +1,29 @@
+cimport cython
+
+from sse_fast._chat.blocks cimport BlockReader, HeldBlock
+from sse_fast._chat.state cimport StreamState
+from sse_fast._json.frame cimport Frame
+
+cdef tuple _CARRIERS, _STOPS, _TYPES
+
+
+@cython.no_gc
+cdef class Reader(BlockReader):
+    cdef str field
+
+    cdef bint is_among(self, Frame frame, int kind, tuple names) except -1
+    cdef bint claims(self, Frame frame) except -1
+    cdef bint is_body(self, Frame frame) except -1
+    cdef bint read(self, Frame frame) except -1
+    cdef int message_in(self, Frame frame) except -1
+    cdef read_start(self, Frame frame, int message)
+    cdef read_message(self, Frame frame, int message)
+    cdef read_content(self, Frame frame, int item)
+    cdef reason(self, str field, Frame frame, int text)
+
+    @cython.locals(block=HeldBlock)
+    cdef open_call(self, Frame frame, object index, int entry)
+
+    @cython.locals(block=HeldBlock)
+    cdef read_arguments(self, Frame frame, int entry)
+    cdef read_ending(self, Frame frame, int ending)

@@ -1,0 +1,34 @@
+cimport cython
+
+from sse_fast._chat.blocks cimport BlockReader, HeldBlock
+from sse_fast._chat.state cimport StreamState
+from sse_fast._json.frame cimport Frame
+from sse_fast._json.parser cimport resolve
+
+cdef tuple _FAMILIES, _ENDINGS, _RUNNING
+
+
+@cython.no_gc
+cdef class Reader(BlockReader):
+    cdef bint has_steps
+    cdef Py_ssize_t text_start
+
+    cdef bint claims(self, Frame frame) except -1
+    cdef bint is_body(self, Frame frame) except -1
+    cdef bint read(self, Frame frame) except -1
+    cdef read_usage(self, Frame frame, int node)
+    cdef read_interaction(self, Frame frame, int interaction, str kind, bint is_last)
+    cdef resume(self)
+    cdef read_steps(self, Frame frame, int steps)
+    cdef open_step(self, Frame frame, object index, int step)
+    cdef read_output(self, Frame frame, int step)
+    cdef begin_content(self)
+    cdef read_content(self, Frame frame, int item)
+    cdef read_summary(self, Frame frame, int item)
+    cdef open_call(self, Frame frame, object index, int step)
+    cdef read_delta(self, Frame frame, int index, int delta)
+
+    @cython.locals(block=HeldBlock)
+    cdef read_tool_delta(self, Frame frame, object index, str kind, int delta)
+    cdef read_whole_call(self, Frame frame, object index, HeldBlock block, int delta)
+    cdef object assemble(self, HeldBlock block, object start)

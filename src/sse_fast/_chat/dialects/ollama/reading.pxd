@@ -1,0 +1,18 @@
+cimport cython
+
+from sse_fast._chat.dialect cimport Dialect
+from sse_fast._chat.state cimport ChoiceState, StreamState
+from sse_fast._json.frame cimport Frame
+
+
+@cython.no_gc
+cdef class Reader(Dialect):
+    cdef ChoiceState choice
+
+    cdef bint claims(self, Frame frame) except -1
+    cdef bint read(self, Frame frame) except -1
+    cdef read_message(self, Frame frame, int message)
+    cdef read_text(self, Frame frame, int thinking, int text)
+    cdef read_calls(self, Frame frame, int calls)
+    cdef read_ending(self, Frame frame)
+    cdef bint is_whole(self) except -1
