@@ -7,7 +7,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 from support.decoding import cut
-from support.originals import check_drop_ins, fields, response
+from support.originals import check_drop_ins, fields, response, without_bom
 from support.sdks import installed
 
 from sse_fast.compat import httpx_sse, sseclient
@@ -61,7 +61,20 @@ def test_httpx2s_limit(chunks, limit):
 @given(reads(ASCII + OTHERS))
 def test_the_framing_put_under_the_sdks(chunks):
     stock = pytest.importorskip("openai._streaming").SSEDecoder()
-    assert fields(BytesDecoder().iter_bytes(chunks)) == fields(stock.iter_bytes(iter(chunks)))
+    assert fields(BytesDecoder().iter_bytes(chunks)) == fields(stock.iter_bytes(iter(without_bom(chunks))))
+
+
+@pytest.mark.parametrize("cuts", [[], [1], [2, 3]])
+def test_the_first_event_after_a_byte_order_mark_is_kept(cuts):
+    chunks = cut(b"\xef\xbb\xbfdata: first\n\ndata: second\n\n", cuts)
+    with installed("httpx2"):
+        for events in (
+            httpx_sse.EventSource(response(httpx, chunks)).iter_sse(),
+            httpx2.EventSource(response(httpx2, chunks)),
+            sseclient.SSEClient(chunks).events(),
+            BytesDecoder().iter_bytes(chunks),
+        ):
+            assert [event.data for event in events] == ["first", "second"]
 
 
 @pytest.mark.parametrize("http", [httpx, httpx2])

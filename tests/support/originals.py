@@ -1,5 +1,7 @@
 """Reads a body through each SSE library, or through our stand-in for it."""
 
+import codecs
+
 import pytest
 
 from support.sdks import installed
@@ -19,17 +21,23 @@ def response(http, chunks, content_type="text/event-stream"):
     return http.Response(200, headers={"content-type": content_type}, content=iter(chunks), request=request)
 
 
+def without_bom(chunks):
+    """The originals take a byte order mark for part of the first line, and so lose that line."""
+    body = b"".join(chunks)
+    return [body[3:]] if body.startswith(codecs.BOM_UTF8) else chunks
+
+
 def check_drop_ins(chunks, limit=None):
     from sse_fast.compat import httpx_sse, sseclient
 
     httpx, httpx2 = pytest.importorskip("httpx"), pytest.importorskip("httpx2")
-    original = fields(pytest.importorskip("httpx_sse").EventSource(response(httpx, chunks)).iter_sse())
+    original = fields(pytest.importorskip("httpx_sse").EventSource(response(httpx, without_bom(chunks))).iter_sse())
     for http in (httpx, httpx2):
         assert fields(httpx_sse.EventSource(response(http, chunks)).iter_sse()) == original
 
     original = fields(pytest.importorskip("sseclient").SSEClient(chunks).events())
     assert fields(sseclient.SSEClient(chunks).events()) == original
 
-    original = fields(httpx2.EventSource(response(httpx2, chunks), limit))
+    original = fields(httpx2.EventSource(response(httpx2, without_bom(chunks)), limit))
     with installed("httpx2"):
         assert fields(httpx2.EventSource(response(httpx2, chunks), limit)) == original

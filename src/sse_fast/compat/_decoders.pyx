@@ -30,13 +30,12 @@ cdef tuple PRIVATE = ("_event", "_data", "_id", "_retry")
 
 
 cdef class HttpxSSEDecoder(SSEDecoder):
-    """httpx-sse, from which httpx2 and both SDKs derive: a byte order mark is text, and data is optional."""
+    """httpx-sse, from which httpx2 and both SDKs derive: an event needs no data."""
 
     cdef object kind
 
     def __init__(self, kind=None):
         SSEDecoder.__init__(self, PY_SSIZE_T_MAX)
-        self.strip_bom = False
         self.kind = kind
 
     cdef object read_retry(self, str value):
