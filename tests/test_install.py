@@ -1,4 +1,4 @@
-"""`install` under the openai and anthropic SDKs."""
+"""`install` and `accelerate` under the SDKs."""
 
 import asyncio
 import base64
@@ -6,6 +6,7 @@ import gc
 import json
 import random
 import struct
+import subprocess
 import sys
 import threading
 import zlib
@@ -213,6 +214,135 @@ def test_strict_validation_and_overrides_are_left_alone(server):
         assert list(CHAT(Framing(api_key="unused", base_url=url))) == []
 
 
+@pytest.mark.parametrize("name", ["openai", "anthropic"])
+async def test_a_decoder_that_a_subclass_sets_late_is_used(server, name):
+    sdk = pytest.importorskip(name)
+
+    class Shouting(sdk._streaming.SSEDecoder):
+        def decode(self, line):
+            return super().decode(line.replace("quiet", "LOUD"))
+
+    class Mine(sdk.AsyncStream[object]):
+        def __init__(self, **arguments):
+            super().__init__(**arguments)
+            self._decoder = Shouting()
+
+    url = server.reply(typed("message_start", word="quiet") * 4).url
+    with installed(name):
+        async with make_client(name, url, "Async") as client:
+            response = await client._client.send(client._client.build_request("GET", url), stream=True)
+            words = [item["word"] async for item in Mine(cast_to=object, response=response, client=client)]
+    assert words == ["LOUD"] * 4
+
+
+def one_frame_a_chunk(body):
+    return [part + b"\n\n" for part in body.split(b"\n\n") if part]
+
+
+@pytest.mark.parametrize("dialect", ["openai", "anthropic"])
+@pytest.mark.parametrize("kind", ["", "Async"])
+@pytest.mark.parametrize("ending", ["end", "cut", "hang", "error", "not UTF-8"])
+def test_the_short_path_under_an_sdk(server, dialect, kind, ending):
+    name, create = CALLS[dialect]
+    last = {"error": typed("error", error={"type": "overloaded_error", "message": "m"}), "not UTF-8": b"data: \xff\n\n"}
+    reply = server.reply([*one_frame_a_chunk(RUNS[dialect]), last.get(ending, b"")])
+    reply.ending = ending if ending in ("cut", "hang") else "end"
+    options = {"timeout": 0.15} if ending == "hang" else {}
+    stock = observe(create(make_client(name, reply.url, kind, **options)))
+    with counting_builds(name) as built, installed():
+        assert observe(create(make_client(name, reply.url, kind, **options))) == stock
+    assert len(stock[0]) >= 50 and len(built) <= 4 and (stock[1] is None) == (ending == "end")
+
+
+async def test_openai_keeps_its_connection_and_count_on_the_short_path(server):
+    url = server.reply(one_frame_a_chunk(SAID + DONE)).url
+    with installed():
+        async with make_client("openai", url, "Async") as client:
+            for _ in range(2):
+                stream = await CHAT(client)
+                assert len([item async for item in stream]) == 51
+                assert stream.response.num_bytes_downloaded == len(SAID + DONE)
+    stock_connections = 1 if hasattr(openai._streaming, "drain_response_async") else 2
+    assert len(server.connections) == stock_connections
+
+
+@pytest.mark.parametrize("kind", ["", "Async"])
+@pytest.mark.parametrize("name", ["groq", "cerebras.cloud.sdk", "together"])
+def test_other_sdks_that_are_generated_alike(server, name, kind):
+    body = SAID.replace(b'"model":"m"', b'"model":"m","system_fingerprint":"f"') + DONE
+    url = server.reply(one_frame_a_chunk(body)).url
+    options = {"warm_tcp_connection": False} if "cerebras" in name else {}
+    stock = observe(CHAT(make_client(name, url, kind, **options)))
+    with counting_builds(name) as built, installed(name.replace(".", "-"), "httpx", "httpx2"):
+        assert observe(CHAT(make_client(name, url, kind, **options))) == stock
+    assert len(stock[0]) == 51 and len(built) <= 4
+
+
+@EACH
+@pytest.mark.parametrize("kind", ["", "Async"])
+def test_accelerate_changes_one_client_and_its_copies(server, dialect, kind):
+    name, create = CALLS[dialect]
+    url = server.reply(one_frame_a_chunk(RUNS[dialect])).url
+    with counting_builds(name) as built:
+        client = make_client(name, url, kind)
+        assert sse_fast.accelerate(sse_fast.accelerate(client)) is client
+        copied = sse_fast.accelerate(make_client(name, url, kind)).with_options(timeout=60)
+        seen = [observe(create(client)), observe(create(copied))]
+        assert len(built) <= 8
+        assert seen == [observe(create(make_client(name, url, kind)))] * 2 and len(built) > 50
+
+
+def test_accelerate_under_a_raw_response_and_beside_install(server):
+    url = server.reply(one_frame_a_chunk(SAID)).url
+    with counting_builds("openai") as built, sse_fast.accelerate(make_client("openai", url)) as client:
+        stream = client.chat.completions.with_raw_response.create(model="m", messages=[], stream=True).parse()
+        assert type(stream) is openai.Stream and type(stream.response.stream._stream).__name__ == "ShortSyncStream"
+        assert len(list(stream)) == 51
+        with installed():
+            assert len(list(CHAT(client))) == len(list(CHAT(sse_fast.accelerate(make_client("openai", url))))) == 51
+    assert len(built) <= 12
+    with pytest.raises(TypeError, match="not object"):
+        sse_fast.accelerate(object())
+
+
+def test_install_waits_for_the_program_to_import_a_library():
+    script = """if True:
+        import importlib.util, sys, sse_fast
+        finders = list(sys.meta_path)
+        assert {"openai", "anthropic", "httpx"} <= set(sse_fast.install())
+        assert importlib.util.find_spec("anthropic")
+        assert not {"openai", "anthropic", "httpx", "httpx2", "asyncio"} & set(sys.modules)
+        import anthropic
+        http = sys.modules.get("httpx2") or sys.modules["httpx"]
+        assert hasattr(anthropic.Stream.__stream__, "stock_loop") and "openai" not in sys.modules
+        assert hasattr(http.HTTPTransport.handle_request, "__wrapped__")
+        assert type(anthropic.__loader__) is type(anthropic.__spec__.loader) is type(sse_fast.__loader__)
+        sse_fast.uninstall()
+        import httpx
+        assert not hasattr(httpx.HTTPTransport.handle_request, "__wrapped__") and sys.meta_path == finders
+    """
+    assert subprocess.run([sys.executable, "-W", "error::RuntimeWarning", "-c", script]).returncode == 0
+
+
+@pytest.mark.parametrize(
+    "seam",
+    [
+        "httpcore._sync.http11.HTTP11Connection._receive_event",
+        "httpcore._backends.sync.SyncStream.read",
+        "anyio._backends._asyncio.SocketStream.receive",
+        "h11._readers.ChunkedReader.__call__",
+    ],
+)
+def test_an_http_client_that_no_longer_fits(monkeypatch, seam):
+    httpx = pytest.importorskip("httpx")
+    client, stock = httpx.AsyncClient() if "anyio" in seam else httpx.Client(), httpx.HTTPTransport.handle_request
+    monkeypatch.setattr(seam, lambda self, *arguments: None)
+    for speed_up in (lambda: sse_fast.install("httpx"), lambda: sse_fast.accelerate(client)):
+        with pytest.raises(RuntimeError, match="does not fit this version of httpx"):
+            speed_up()
+    assert httpx.HTTPTransport.handle_request is stock
+
+
 def test_bedrock_keeps_its_own_framing(server, monkeypatch):
     monkeypatch.setenv("AWS_EC2_METADATA_DISABLED", "true")
     pytest.importorskip("boto3")
@@ -270,7 +400,7 @@ def test_a_library_that_no_longer_fits(monkeypatch, break_seam):
 
 
 def test_unknown_and_missing_names(monkeypatch):
-    with pytest.raises(ValueError, match="openai, anthropic, httpx2"):
+    with pytest.raises(ValueError, match="generated like openai"):
         sse_fast.install("requests")
     monkeypatch.setitem(sys.modules, "httpx2", None)
     with pytest.raises(ImportError, match="not installed"):

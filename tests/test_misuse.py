@@ -186,7 +186,7 @@ def test_the_extensions_are_what_is_loaded():
 
 def test_importing_loads_no_client_and_leaves_the_gil_alone():
     script = (
-        "import sys, sse_fast; print(*sys.modules); import sse_fast.compat._seams, sse_fast.runnable; "
+        "import sys, sse_fast; print(*sys.modules); import sse_fast.compat._sdks, sse_fast.runnable; "
         "print(getattr(sys, '_is_gil_enabled', lambda: True)())"
     )
     *modules, gil = subprocess.check_output([sys.executable, "-c", script], text=True).split()

@@ -29,7 +29,7 @@ from sse_fast._framing.encode import encode_event
 from sse_fast._framing.sse import ServerSentEvent, SSEDecoder
 from sse_fast._sources.iterators import AsyncEventIterator, EventIterator, aiter_chat, aiter_sse, iter_chat, iter_sse
 from sse_fast._sources.reconnecting import afollow, follow
-from sse_fast.compat._install import install, uninstall
+from sse_fast.compat._install import accelerate, install, uninstall
 
 __all__ = [
     "AsyncEncodedStream",
@@ -61,6 +61,7 @@ __all__ = [
     "TruncatedStreamError",
     "UnwritableError",
     "Usage",
+    "accelerate",
     "acollect",
     "aencode_chat",
     "afollow",

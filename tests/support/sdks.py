@@ -26,7 +26,7 @@ def installed(*names):
 
 def make_client(name, url, kind="", **options):
     module = pytest.importorskip(name)
-    return getattr(module, kind + {"openai": "OpenAI", "anthropic": "Anthropic"}[name])(
+    return getattr(module, kind + ("OpenAI" if name == "openai" else name.partition(".")[0].title()))(
         api_key="unused", base_url=url, max_retries=0, **options
     )
 

@@ -9,6 +9,8 @@ import typing
 from functools import lru_cache
 from typing import Any
 
+from sse_fast.compat._libraries import sdk_package
+
 _SCALARS = (str, int, float)
 _PLAIN_CONTAINERS = (list, dict, typing.Union, types.UnionType)
 _CHECKS = ("validators", "field_validators", "root_validators", "model_validators")
@@ -73,7 +75,7 @@ class Fields:
 
 
 def _from_an_sdk(kind: type) -> bool:
-    return kind.__module__.partition(".")[0] in ("openai", "anthropic")
+    return sdk_package(kind) is not None
 
 
 def _only_models(annotation: Any) -> bool:

@@ -1,0 +1,161 @@
+"""One response's body, read past httpcore's generators.
+
+- Between `take` and `release` this holds the connection's unread bytes. `release` gives all of them back, so the stock
+  client can go on from any point.
+- h11 sees everything but whole, ordinary chunks. While those go by it stands between two chunks, as after them.
+- The body's end and every error are left for the stock client to find.
+"""
+
+cimport cython
+
+from sse_fast._transport.chunks cimport Found, WholeChunks
+from sse_fast._transport.readers cimport Reader, answer_once
+
+from h11 import DONE, NEED_DATA, SEND_BODY, Data
+
+
+@cython.final
+cdef class Body:
+    """`parser` is the connection's `h11.Connection`, which has just read this response's head."""
+
+    cdef Reader reader
+    cdef object parser
+    cdef object framing  # h11's reader of this body. The next response on the connection gets another.
+    cdef bint chunked  # Otherwise the body lasts until the connection closes.
+    cdef WholeChunks chunks
+    cdef bytes data  # The latest read. It is unread from `at` on.
+    cdef Py_ssize_t at
+    cdef Found found  # The whole chunks that come next in it.
+    cdef bint held, finished
+    cdef bint between_chunks  # Where h11 stands, with nothing in its buffer.
+    cdef bint for_h11  # What comes next in `data` is no whole, ordinary chunk.
+
+    def __cinit__(self, parser, Reader reader not None, bint chunked):
+        self.parser, self.framing, self.reader = parser, parser._reader, reader
+        self.chunked, self.chunks, self.data = chunked, WholeChunks(), b""
+        self.found = self.chunks.found
+
+    def take(self):
+        """Takes over from the stock client, which has just given a part."""
+        if self.held or self.parser._reader is not self.framing or self.parser.their_state is not SEND_BODY:
+            return
+        unread = self.parser._receive_buffer
+        self.data = bytes(unread.maybe_extract_at_most(len(unread)) or b"")
+        self.at = 0
+        self.held = True
+        self.between_chunks = self.for_h11 = False
+
+    cpdef release(self):
+        """Lets the stock client go on."""
+        if not self.held:
+            return
+        self.held = False
+        if self.at < len(self.data):
+            self.parser.receive_data(self.data[self.at:])
+        self.data = b""
+        self.found.clear()
+        self.reader.release()
+
+    def fail(self, error):
+        """Lets the stock client raise `error`, which ended a wait."""
+        if not self.held or isinstance(error, GeneratorExit):
+            raise error
+        self.release()
+        self.reader.fail(error)
+
+    def finish(self):
+        """Keeps the connection from being used again if the server sent more than this body."""
+        if self.finished:  # By now the connection may be another response's.
+            return
+        self.finished = True
+        if self.parser.their_state is DONE and (self.parser._receive_buffer or self.reader.has_surplus()):
+            self.parser.send_failed()
+
+    def __iter__(self):
+        return self
+
+    def __next__(self):
+        """The next part, or something to await before asking again. It stops when it is the stock client's turn."""
+        if (step := self.advance()) is None:
+            raise StopIteration
+        return step
+
+    cdef object advance(self):
+        while self.held:
+            if self.found.part is not None:
+                self.at = self.found.end
+                return self.found.take()
+            if not self.between_chunks:
+                part = self.ask_h11()
+                if part is not NEED_DATA:
+                    return part
+            if self.at == len(self.data):
+                try:
+                    data = self.reader.read()
+                except BaseException as error:
+                    return self.fail(error)
+                if type(data) is not bytes:
+                    return self.release() if data is None else data
+                if not data:
+                    self.parser.receive_data(data)
+                    return self.release()
+                self.data, self.at = data, 0
+            if self.between_chunks and not self.for_h11:
+                self.for_h11 = self.chunks.split(self.data, self.at) < len(self.data)
+            else:
+                self.feed_h11()
+
+    cdef object ask_h11(self):
+        try:
+            event = self.parser.next_event()
+        except Exception as error:
+            event = error
+        if type(event) is Data:
+            return bytes(event.data)
+        if event is NEED_DATA:
+            self.between_chunks = self.chunked and not (
+                self.framing._bytes_in_chunk
+                or self.framing._bytes_to_discard
+                or self.framing._reading_trailer
+                or self.parser._receive_buffer
+            )
+            return event
+        self.release()
+        answer_once(self.parser, "next_event", event)
+        return None
+
+    cdef int feed_h11(self) except -1:
+        """Gives h11 the rest of its chunk or else a line, and no more, so that llhttp can have the next chunk."""
+        end = <object>len(self.data)  # A chunk's size need not fit a C integer.
+        if not self.chunked or self.framing._reading_trailer:
+            pass
+        elif self.framing._bytes_in_chunk or self.framing._bytes_to_discard:
+            end = min(end, self.at + self.framing._bytes_in_chunk + 2)
+        else:
+            end = self.data.find(b"\n", self.at) + 1 or end
+        self.parser.receive_data(self.data[self.at:end])
+        self.at = end
+        self.between_chunks = self.for_h11 = False
+        return 0
+
+
+@cython.final
+cdef class Counted:
+    """The steps of a body, for a reader that goes around the httpx response too, and so must keep its count."""
+
+    cdef readonly Body body
+    cdef object response
+
+    def __cinit__(self, Body body not None, response):
+        self.body, self.response = body, response
+
+    def __iter__(self):
+        return self
+
+    def __next__(self):
+        step = self.body.advance()
+        if type(step) is bytes:
+            self.response._num_bytes_downloaded += len(<bytes>step)
+        elif step is None:
+            raise StopIteration
+        return step
