@@ -9,5 +9,6 @@ cdef class SDKEvent:
     cdef readonly str id
     cdef readonly object retry
     cdef bytes utf8  # `data` as it came, or None.
+    cdef object parsed  # What `json` gave last.
 
     cdef bytes encoded(self)

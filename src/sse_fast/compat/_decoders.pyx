@@ -105,7 +105,8 @@ cdef class SDKEvent:
         return PyUnicode_AsUTF8String(self.data) if self.utf8 is None else self.utf8
 
     def json(self):
-        return parse(self.encoded(), None)
+        self.parsed = parse(self.encoded(), None)
+        return self.parsed
 
     def __repr__(self):
         return f"ServerSentEvent(event={self.event}, data={self.data}, id={self.id}, retry={self.retry})"
