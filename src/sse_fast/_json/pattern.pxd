@@ -6,7 +6,6 @@ from sse_fast._json.scan cimport cursor
 cdef enum:
     MAX_SPANS = 48
     MAX_TAKEN = 2
-    LARGEST_PATTERN = 32 * 1024
 
 cdef enum:
     # What a span accepts.
@@ -58,10 +57,7 @@ cdef class Pattern:
     cdef int trace(self, Frame frame, int node) noexcept
 
     @cython.final
-    cdef bint begin(self, bytes frame) except -1
-
-    @cython.final
-    cdef bint add_span(self, cursor at, cursor end, int accepts, bint open) noexcept
+    cdef void add_span(self, cursor at, cursor end, int accepts, bint open) noexcept
 
     @cython.final
     cdef void list_holes(self) noexcept

@@ -14,6 +14,7 @@ from sse_fast._json.index cimport ROOT, Node
 from sse_fast._json.scan cimport copy, cursor, is_filled, scalar_end, spaces_end, string_end, value_end
 
 cdef enum:
+    LARGEST_PATTERN = 32 * 1024
     MAX_PATTERNS = 8
     FREE_MISSES = 4  # After these, a stream that does not repeat is learned from less and less often.
     NEEDED_SPANS = 2 * MAX_TAKEN + 3  # Room that is kept for what is taken, the fragment and its mirrors.
@@ -47,7 +48,9 @@ cdef class Pattern:
                 if frame.nodes[node].marks & EXACT:
                     return False
                 node = frame.nodes[node].parent
-        self.begin(copy(frame.base, frame.base + frame.size))
+        self.frame = copy(frame.base, frame.base + frame.size)
+        self.base = <cursor>PyBytes_AS_STRING(self.frame)
+        self.stop = self.base + frame.size
         self.trace(frame, ROOT)
         last = self.stop - 1
         while last[-1] == c" ":
@@ -93,20 +96,10 @@ cdef class Pattern:
         return after
 
     @cython.final
-    cdef bint begin(self, bytes frame) except -1:
-        """Takes the frame, unless it is too large. Then come `add_span`, in order, and last `list_holes`."""
-        self.frame = frame
-        self.base = <cursor>PyBytes_AS_STRING(frame)
-        self.stop = self.base + len(frame)
-        return len(frame) <= LARGEST_PATTERN
-
-    @cython.final
-    cdef bint add_span(self, cursor at, cursor end, int accepts, bint open) noexcept:
-        if self.span_count == MAX_SPANS:
-            return False
-        self.spans[self.span_count] = Span(at - self.base, end - self.base, accepts, open, self.span_count)
-        self.span_count += 1
-        return True
+    cdef void add_span(self, cursor at, cursor end, int accepts, bint open) noexcept:
+        if self.span_count < MAX_SPANS:
+            self.spans[self.span_count] = Span(at - self.base, end - self.base, accepts, open, self.span_count)
+            self.span_count += 1
 
     @cython.final
     cdef void list_holes(self) noexcept:

@@ -1,151 +1,214 @@
-"""Builds an SDK's chunk as a copy of one that the SDK built earlier in the same stream, with the values that changed.
+"""Makes an SDK's chunks by the plans of their shapes, in place of the SDK's builder and, where it can, of its loop.
 
-A frame is recognised by its bytes, so only those values are parsed.
+How the builder treats a shape is the same in every stream, and is kept in the catalog. What the loop does with an event
+depends on the request, so each stream finds that out anew: an event goes around the loop only after one with the same
+name and outline has come through it unchanged. A frame that repeats another is recognised by its bytes alone.
 """
 
 cimport cython
 from cpython.unicode cimport PyUnicode_AsUTF8AndSize
+from libc.string cimport memcmp
 
-from sse_fast._json.parser cimport parse
-from sse_fast._json.pattern cimport (
-    ANY_SCALAR, ANY_SPACES, ANY_FILLED, FRAME_END, LARGEST_PATTERN, Found, Pattern, Span,
-)
-from sse_fast._json.scan cimport copy, cursor, spaces_end, string_end, string_value, value_end
+from sse_fast._json.frame cimport USUAL_NODES, Frame
+from sse_fast._json.index cimport Node
+from sse_fast._json.pattern cimport ANY_SPACES, FRAME_END, MAX_SPANS, Found, Pattern, Patterns, Span
+from sse_fast._json.scan cimport cursor
+from sse_fast.compat._catalog cimport Catalog, catalog_of
 from sse_fast.compat._decoders cimport SDKEvent
-from sse_fast.compat._plans cimport CONSTANT, EACH, SCALAR, SEQUENCE, Node, plan
-
-from sse_fast.compat._fields import fields_under
+from sse_fast.compat._plans cimport Plan, plan_for
+from sse_fast.compat._positions cimport Position
+from sse_fast.compat._shapes cimport UNIFORM, Shape, Slot, find_shape, fresh, slot_value, slot_values, sort_of
 
 cdef enum:
-    MAX_TEMPLATES = 12
-    SMALL_FRAME = 400
-    FREE_MISSES = 8  # After these, a stream that does not repeat is learned from less often.
+    MOST_OUTLINES = 64
+
+
+cdef inline cursor data_of(SDKEvent event, Py_ssize_t* size) except NULL:
+    """The event keeps these bytes alive."""
+    cdef cursor start
+    if event.utf8 is None:
+        start = <cursor>PyUnicode_AsUTF8AndSize(event.data, size)
+    else:
+        start, size[0] = event.utf8, len(event.utf8)
+    while size[0] and start[size[0] - 1] == c" ":
+        size[0] -= 1
+    return start
 
 
 @cython.final
 @cython.no_gc
-cdef class Template(Pattern):
+cdef class ChunkPattern(Pattern):
+    """Each of its spans, but for the padding, is a slot of one shape."""
+
     cdef str name
-    cdef Node root
-    cdef list nodes  # By span number.
+    cdef Plan plan
+    cdef list values  # Those of the holes are the last frame's.
+    cdef Slot[MAX_SPANS] slots  # By span number.
+    cdef int[MAX_SPANS] slot_numbers
 
-    cdef cursor walk(self, Node node, cursor at) except? NULL:
-        """Walks a plan beside the frame that it was made from, and gives the end of its value, or NULL."""
-        cdef cursor end
-        cdef bint escaped
-        cdef Node child
-        if node.kind == CONSTANT or node.kind == SCALAR or node.kind == EACH:
-            end = value_end(at, self.stop, 0)
-            if end != NULL and node.kind != CONSTANT:
-                if self.add_span(at, end, ANY_SCALAR if node.kind == SCALAR else ANY_FILLED, False):
-                    self.nodes.append(node)
-            return end
-        # The frame ends in a NUL, which is no JSON token, so one byte can be looked at without a check.
-        if at[0] != (c"[" if node.kind == SEQUENCE else c"{"):
-            return NULL
-        end = at + 1
-        for child in node.children:
-            at = spaces_end(end, self.stop)
-            at = spaces_end(at + (at[0] == c","), self.stop)
-            if node.kind != SEQUENCE:
-                if at[0] != c'"' or (at := string_end(at + 1, self.stop, &escaped)) == NULL:
-                    return NULL
-                if (at := spaces_end(at + 1, self.stop))[0] != c":":
-                    return NULL
-                at = spaces_end(at + 1, self.stop)
-            if (end := self.walk(child, at)) == NULL:
-                return NULL
-        at = spaces_end(end, self.stop)
-        if node is self.root:
-            self.add_span(end, at, ANY_SPACES, False)
-        # A member that is left over has a name twice, and then the plan's order is not the frame's.
-        if at[0] != (c"]" if node.kind == SEQUENCE else c"}"):
-            return NULL
-        return at + 1
+    cdef void find_slots(self, Frame frame, Shape* shape) noexcept:
+        cdef int span, slot
+        for span in range(self.span_count):
+            for slot in range(shape.slot_count):
+                if frame.nodes[shape.slots[slot].node].start == self.spans[span].start:
+                    self.slots[span], self.slot_numbers[span] = shape.slots[slot], slot
 
-    cdef object fill(self, cursor at, cursor stop):
-        """The chunk for the frame `at`, or None."""
-        cdef Found found
+    cdef object fill(self, Found* found):
+        """The chunk of a frame that has matched, or None if a hole has a value of another sort."""
         cdef Span* hole = self.holes
-        cdef bint escaped
-        if self.match(at, stop, &found) != stop:
-            return None
+        cdef Slot* slot
+        cdef cursor at, end
         while hole.accepts != FRAME_END and hole.accepts != ANY_SPACES:
-            at, stop = found.starts[hole.number], found.ends[hole.number]
-            if at[0] != c'"':
-                value = parse(copy(at, stop), None)
-            else:
-                stop = string_end(at + 1, stop, &escaped)
-                if (value := string_value(at + 1, stop, escaped)) is None:
+            at, end, slot = found.starts[hole.number], found.ends[hole.number], self.slots + hole.number
+            if slot.sort == UNIFORM:  # Only an index can tell the sort of another.
+                if end - at != hole.end - hole.start or memcmp(at, self.base + hole.start, end - at) != 0:
                     return None
-            if not (<Node>self.nodes[hole.number]).load(value):
+            elif sort_of(<Position>slot.position, at, end) != slot.sort or (value := slot_value(at, end)) is None:
                 return None
+            else:
+                self.values[self.slot_numbers[hole.number]] = value
             hole += 1
-        return self.root.make()
+        return self.plan.make(self.values)
 
 
 @cython.final
 cdef class Cloner:
-    """It serves one stream, on one thread at a time, and nothing that it learns outlives that stream."""
+    """It serves one stream, on one thread at a time. Of what it learns, only plans outlive that stream."""
 
     cdef object cast_to
-    cdef list templates
-    cdef str last_name
+    cdef Catalog catalog  # None while nothing can be cloned.
+    cdef Frame frame
+    cdef Patterns patterns
+    cdef dict passed  # For each outline, the name under which it last came through the SDK's loop.
     cdef SDKEvent offered
     cdef readonly SDKEvent missed  # An event that has been read, and that the SDK has yet to see.
-    cdef Py_ssize_t built, misses
+    # The event that was looked up last, its plan and its chunk, until the SDK's loop has dealt with it.
+    cdef SDKEvent looked_up
+    cdef Plan plan
+    cdef object chunk
+    cdef bint is_unchanged  # The loop has handed that event's JSON to the builder as it was.
+    cdef Plan plan_before
 
     def __cinit__(self, cast_to):
-        self.cast_to = cast_to
-        self.templates = []
+        self.cast_to, self.passed = cast_to, {}
+        self.frame, self.patterns = Frame.__new__(Frame), Patterns.__new__(Patterns)
+
+    def stand_in_for(self, client):
+        """What the SDK's loop must have as its client."""
+        cdef StandIn stand_in = StandIn.__new__(StandIn)
+        cdef Catalog catalog = catalog_of(self.cast_to, type(client)._process_response_data)
+        if catalog.root is None:
+            return client
+        self.catalog, stand_in.cloner, stand_in.client = catalog, self, client
+        return stand_in
 
     def offer(self, SDKEvent event not None):
         """Notes that this event goes to the SDK, and returns it."""
-        self.offered, self.missed = event, None
+        self.offered, self.missed, self.is_unchanged = event, None, False
         return event
+
+    def learn(self, chunk):
+        """Learns from the chunk that the SDK's loop gave for the event offered last, and returns it."""
+        if self.is_unchanged and chunk is self.chunk:
+            if len(self.passed) == MOST_OUTLINES:
+                self.passed.clear()
+            self.passed[self.plan.outline] = self.offered.event
+        self.offered = self.looked_up = self.chunk = None
+        self.is_unchanged = False
+        return chunk
 
     def clone(self, SDKEvent event not None):
         """The event's chunk, or None."""
-        cdef Py_ssize_t size, i = 0
-        cdef cursor frame
-        cdef Template template
-        if event.utf8 is None:
-            frame = <cursor>PyUnicode_AsUTF8AndSize(event.data, &size)
-        else:
-            frame, size = event.utf8, len(event.utf8)
-        for template in self.templates:
-            if template.name == event.event and (chunk := template.fill(frame, frame + size)) is not None:
-                if i:
-                    self.templates.insert(0, self.templates.pop(i))
-                self.misses = 0
-                return chunk
-            i += 1
+        cdef Py_ssize_t size
+        cdef cursor end, start = data_of(event, &size)
+        cdef Found found
+        cdef ChunkPattern pattern = <ChunkPattern>self.patterns.match(start, start + size, &found, &end)
+        cdef bint has_matched = pattern is not None and end == start + size and pattern.name == event.event
+        if has_matched and (chunk := pattern.fill(&found)) is not None:
+            return chunk
+        if self.catalog is not None and self.look_up(event, not has_matched):
+            chunk, self.chunk, self.looked_up = self.chunk, None, None
+            return chunk
         self.missed = event
         return None
 
-    def learn(self, chunk):
-        """Learns from the chunk that the SDK built for the event offered last, and returns it."""
-        event, self.offered = self.offered, None
-        self.built += 1
-        self.misses += 1
-        if event is None:
-            return chunk
-        # A stream's first frame is like no other, and a large one seldom repeats unless it is one of a run.
-        likely = self.built > 1 and (len(event.data) < SMALL_FRAME or event.event == self.last_name)
-        self.last_name = event.event
-        if likely and (self.misses <= FREE_MISSES or self.misses % 8 == 0):
-            self.add_template(event, chunk)
-        return chunk
+    cdef bytes read_shape(self, SDKEvent event, Node* nodes, Shape* shape):
+        """The key of the event's shape, or None. The caller releases the frame."""
+        cdef Py_ssize_t size
+        cdef cursor start = data_of(event, &size)
+        return find_shape(self.frame, self.catalog.root, shape) if self.frame.index(start, size, nodes) else None
 
-    cdef add_template(self, SDKEvent event, object chunk):
-        cdef Template template = Template.__new__(Template)
-        if len(event.data) > LARGEST_PATTERN or (fields := fields_under(self.cast_to)) is None:
-            return
-        if not template.begin(event.encoded()):
-            return
-        template.name, template.nodes = event.event, []
-        template.root = plan(parse(template.frame, None), chunk, fields)
-        if template.root is not None and template.walk(template.root, template.base) != NULL:
-            template.list_holes()
-            self.templates.insert(0, template)
-            del self.templates[MAX_TEMPLATES:]
+    cdef bint look_up(self, SDKEvent event, bint wants_pattern) except -1:
+        """Makes the event's chunk if its shape has a plan, and says whether that may go around the SDK's loop."""
+        cdef Node[USUAL_NODES] nodes
+        cdef Shape shape
+        cdef list values
+        self.looked_up, self.chunk, self.plan_before = event, None, self.plan
+        try:
+            self.plan = self.catalog.plans.get(self.read_shape(event, nodes, &shape))
+            if self.plan is None or (values := slot_values(self.frame, &shape)) is None:
+                return False
+            self.chunk = self.plan.make(values)
+            if self.chunk is None or self.passed.get(self.plan.outline, False) != event.event:
+                return False
+            # Most shapes that do not come twice in a row come only once.
+            if wants_pattern and self.plan is self.plan_before and self.patterns.worth_learning():
+                self.learn_pattern(event.event, &shape, values)
+            return True
+        finally:
+            self.frame.release()
+
+    cdef int learn_pattern(self, str name, Shape* shape, list values) except -1:
+        cdef ChunkPattern pattern = ChunkPattern.__new__(ChunkPattern)
+        if pattern.learn(self.frame):
+            pattern.name, pattern.plan, pattern.values = name, self.plan, values
+            pattern.find_slots(self.frame, shape)
+            self.patterns.add(pattern)
+        return 0
+
+    cdef object build(self, object client, object data, object cast_to, object response):
+        cdef SDKEvent event = self.offered
+        if event is None or cast_to is not self.cast_to or type(data) is not dict or data is not event.parsed:
+            return client._process_response_data(data=data, cast_to=cast_to, response=response)
+        if self.looked_up is not event:
+            self.look_up(event, False)
+        # Older loops of Anthropic's add a member that the frame lacks.
+        if self.chunk is None or len(data) != len(self.plan.outline):
+            self.chunk = client._process_response_data(data=data, cast_to=cast_to, response=response)
+            self.plan = self.learn_plan(event)
+        self.is_unchanged = self.plan is not None
+        return self.chunk
+
+    cdef Plan learn_plan(self, SDKEvent event):
+        cdef Node[USUAL_NODES] nodes
+        cdef Shape shape
+        cdef list values
+        cdef Plan plan
+        try:
+            key = self.read_shape(event, nodes, &shape)
+            if key is None or key in self.catalog.plans or not self.patterns.worth_learning():
+                return None
+            # A frame with a lone surrogate says nothing of the others of its shape.
+            if (values := slot_values(self.frame, &shape)) is None:
+                return None
+            if any([type(value) is bytes and fresh(value) is None for value in values]):
+                return None
+            plan = plan_for(self.frame, &shape, values, self.catalog.root, self.chunk)
+            self.catalog.add(key, &shape, plan)
+            return plan
+        finally:
+            self.frame.release()
+
+
+@cython.final
+cdef class StandIn:
+    """An SDK's client, with the cloner in front of its builder."""
+
+    cdef Cloner cloner
+    cdef object client
+
+    def _process_response_data(self, *, data, cast_to, response):
+        return self.cloner.build(self.client, data, cast_to, response)
+
+    def __getattr__(self, name):
+        return getattr(self.client, name)

@@ -1,30 +1,26 @@
 cimport cython
 
-cdef enum:
-    # Kinds of node.
-    CONSTANT
-    SCALAR
-    EACH  # A list of any length above 0 whose elements all fit one node.
-    SEQUENCE
-    MAPPING
-    MODEL
+from sse_fast._json.frame cimport Frame
+from sse_fast.compat._positions cimport Position
+from sse_fast.compat._shapes cimport Shape
 
 
 @cython.final
-cdef class Node:
+@cython.no_gc
+cdef class Plan:
     cdef int kind
-    cdef object value  # CONSTANT: the frame's. SCALAR: its type, or None for any. EACH: the list. MODEL: the class.
-    cdef object place  # The container, in the parent's prototype, that holds what this becomes,
-    cdef object key  # and where in it.
-    cdef list children  # In the frame's order.
-    cdef list nested  # Those of them that are containers.
-    cdef object prototype  # A list or dict of immutable values, with None for each of `nested`.
+    cdef int slot
+    cdef object key  # Where in its parent it goes,
+    cdef bint is_extra  # and whether among the extras.
+    cdef object prototype  # A list or dict of constants, with None for each of `parts`.
+    cdef list parts
+    cdef object model
     cdef dict extras
     cdef set fields_set
     cdef tuple setters
+    cdef frozenset outline  # Of a whole frame: its own members' names, with their tags.
 
-    cdef bint load(self, object data) except -1
-    cdef object make(self)
+    cdef object make(self, list values)
 
 
-cdef Node plan(object data, object built, object fields)
+cdef Plan plan_for(Frame frame, Shape* shape, list values, Position root, object chunk)

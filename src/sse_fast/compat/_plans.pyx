@@ -1,8 +1,8 @@
-"""How an SDK's chunk follows from its parsed frame.
+"""How an SDK's chunk follows from the slots of a frame of one shape.
 
-A plan pairs each part of the frame with the part of the model that it became. A scalar may change only where the SDK
-passed it through untouched and `_fields` allows it. So no rule of the SDK's is repeated here, and what a plan makes
-shares nothing mutable with anything else.
+A plan is read off one chunk that the SDK built, and only if each value in that chunk is explained: it is a slot's, a
+constant of the shape, or a field's default. So no rule of the SDK's is repeated here, and a plan holds no value of the
+frame that it came from. It never changes once made, and what it makes shares nothing mutable with anything else.
 """
 
 cimport cython
@@ -10,7 +10,11 @@ from cpython.dict cimport PyDict_Copy
 from cpython.object cimport PyObject
 from cpython.set cimport PySet_New
 
-from sse_fast._surrogates cimport has_surrogate
+from sse_fast._framing.lines cimport decode
+from sse_fast._json.frame cimport EXACT, OPENED, Frame
+from sse_fast._json.index cimport ROOT, Node
+from sse_fast.compat._positions cimport Position
+from sse_fast.compat._shapes cimport INTEGER, Shape, fresh
 
 from functools import lru_cache
 from inspect import getattr_static
@@ -22,7 +26,13 @@ cdef extern from "Python.h":
         int (*tp_descr_set)(object, object, object) except -1
 
 cdef enum:
-    MAX_NODES = 200
+    # Kinds of plan.
+    FIXED  # It is in its parent's prototype.
+    PASSED  # A slot's value.
+    AS_FLOAT  # A slot's integer, as a float.
+    LIST
+    MAPPING
+    MODEL
 
 cdef tuple STATE = ("__pydantic_extra__", "__pydantic_fields_set__", "__pydantic_private__")
 
@@ -31,9 +41,9 @@ cdef inline bint is_scalar(object value) noexcept:
     return value is None or type(value) is str or type(value) is int or type(value) is bool or type(value) is float
 
 
-cdef inline bint encodable(object value) except -1:
-    """pydantic refuses a lone surrogate, which sends the SDK down another path."""
-    return type(value) is not str or not has_surrogate(<str>value)
+cdef inline bint is_same(object value, object other) except -1:
+    """Unlike `==`, this tells 1 from 1.0 and True, and sees the order of a dict."""
+    return value is other or (type(value) is type(other) and repr(value) == repr(other))
 
 
 cdef inline int put(object descriptor, object model, object value) except -1:
@@ -50,60 +60,37 @@ def setters_of(model):
     return None
 
 
-@cython.final
-cdef class Node:
-    cdef bint load(self, object data) except -1:
-        """Takes the values of another frame's part, if it fits. The elements of an `EACH` are left to `make`."""
-        cdef Node child
-        if self.kind == CONSTANT:  # 0.0 equals -0.0.
-            return data is self.value or (type(data) is type(self.value) and data == self.value and data != 0)
-        if self.kind == SCALAR:
-            if not (is_scalar(data) if self.value is None else type(data) is self.value) or not encodable(data):
-                return False
-            self.place[self.key] = data
-            return True
-        if self.kind == EACH:
-            self.value = data
-            return type(data) is list and len(<list>data) > 0
-        if self.kind == SEQUENCE:
-            if type(data) is not list or len(data) != len(self.children):
-                return False
-            for child in self.children:
-                if not child.load(data[child.key]):
-                    return False
-            return True
-        if type(data) is not dict or len(data) != len(self.children):
-            return False
-        for child, (key, member) in zip(self.children, (<dict>data).items()):
-            if key != child.key or not child.load(member):
-                return False
-        return True
+@lru_cache(maxsize=1024)
+def fields_of(model):
+    """Each field's name and default, by its name in a frame."""
+    return {field.alias or name: (name, field.default) for name, field in model.model_fields.items()}
 
-    cdef object make(self):
-        """A new container with the values loaded last, or None if they do not fit."""
-        cdef Node child
+
+@cython.final
+@cython.no_gc
+cdef class Plan:
+    cdef object make(self, list values):
+        """A new value from those of a frame's slots, or None if they do not fit."""
+        cdef Plan part
         cdef dict extras = None
-        if self.kind == EACH:
-            child = self.children[0]
-            made = []
-            for element in <list>self.value:
-                if not child.load(element) or (child.kind >= EACH and (part := child.make()) is None):
-                    return None
-                made.append(part if child.kind >= EACH else self.prototype[0])
-            return made
-        made = list(self.prototype) if self.kind == SEQUENCE else PyDict_Copy(self.prototype)
+        if self.kind == PASSED:
+            made = values[self.slot]
+            return fresh(<bytes>made) if type(made) is bytes else made
+        if self.kind == AS_FLOAT:
+            return float(values[self.slot])
+        made = list(self.prototype) if self.kind == LIST else PyDict_Copy(self.prototype)
         if self.extras is not None:
             extras = PyDict_Copy(self.extras)
-        for child in self.nested:
-            if (part := child.make()) is None:
+        for part in self.parts:
+            if (value := part.make(values)) is None:
                 return None
-            if child.place is self.extras:
-                extras[child.key] = part
+            if part.is_extra:
+                extras[part.key] = value
             else:
-                made[child.key] = part
+                made[part.key] = value
         if self.kind != MODEL:
             return made
-        model = (<Slots*>self.value).tp_alloc(<Slots*>self.value, 0)
+        model = (<Slots*>self.model).tp_alloc(<Slots*>self.model, 0)
         put(self.setters[0], model, made)
         put(self.setters[1], model, extras)
         put(self.setters[2], model, PySet_New(self.fields_set))
@@ -113,111 +100,117 @@ cdef class Node:
 
 @cython.final
 cdef class Planner:
-    """Each step gives None or False where the model is not a plain image of the frame."""
+    """Each step gives None or False where the chunk is not a plain image of the frame."""
 
-    cdef dict free
-    cdef set opaque, models, aliases, declared, typed_extras
-    cdef Py_ssize_t room
+    cdef Frame frame
+    cdef Shape* shape
+    cdef list values
+    cdef dict slots  # By node.
 
-    def __cinit__(self, fields):
-        self.free, self.opaque, self.models = fields.free, fields.opaque, fields.models
-        self.aliases, self.declared, self.typed_extras = fields.aliases, fields.declared, fields.typed_extras
-        self.room = MAX_NODES
+    cdef list children(self, int node):
+        cdef list found = []
+        node = self.frame.nodes[node].head
+        while node:
+            found.append(node)
+            node = self.frame.nodes[node].link
+        return found
 
-    cdef Node plan(self, object data, object built, tuple names, bint frozen):
-        """`names` are those that the value stands under, back to the nearest model."""
-        cdef Node node = Node.__new__(Node)
+    cdef dict members(self, int node):
+        """None if a name comes twice."""
+        cdef Node* member
+        cdef dict found = {}
+        for child in self.children(node):
+            member = self.frame.nodes + <int>child
+            if found.setdefault(decode(<const char*>self.frame.base + member.name, member.name_size), child) != child:
+                return None
+        return found
+
+    cdef object constant(self, int node):
+        cdef unsigned char kind = self.frame.nodes[node].kind
+        return self.frame.pass_text(node) or "" if kind == c'"' else None if kind == c"n" else kind == c"t"
+
+    cdef Plan plan(self, int node, Position position, object built):
+        cdef Plan plan = Plan.__new__(Plan)
         cdef bint fits
-        self.room -= 1
-        if self.room < 0:
-            return None
-        if is_scalar(data):
-            node.kind, node.value = CONSTANT, data
-            if not frozen and type(built) is type(data) and built == data and self.may_vary(data, names):
-                node.kind, node.value = SCALAR, type(data)
-            return node if is_scalar(built) else None
-        node.children, node.nested = [], []
-        if type(data) is list:
-            fits = type(built) is list and len(built) == len(data) and self.plan_list(node, data, built, names, frozen)
+        if self.frame.nodes[node].marks & EXACT:
+            plan.kind, fits = FIXED, is_same(self.constant(node), built)
+        elif not self.frame.nodes[node].marks & OPENED:
+            plan.slot = self.slots[node]
+            plan.kind = AS_FLOAT if self.shape.slots[plan.slot].sort == INTEGER and type(built) is float else PASSED
+            fits = built is not None and is_same(plan.make(self.values), built)
+        elif self.frame.is_array(node):
+            fits = type(built) is list and self.plan_list(plan, self.children(node), position.element(), built)
+        elif (members := self.members(node)) is None:
+            fits = False
         elif type(built) is dict:
-            fits = list(built) == list(data) and self.plan_mapping(node, data, built, names, frozen)
+            fits = self.plan_mapping(plan, members, position, built)
         else:
-            fits = type(built) in self.models and self.plan_model(node, data, built, frozen)
-        return node if fits else None
+            fits = type(built) in position.models and self.plan_model(plan, members, position, built)
+        return plan if fits else None
 
-    cdef bint may_vary(self, object data, tuple names) except -1:
-        if data is None or type(data) is bool or not encodable(data):
-            return False
-        for name in names:
-            if self.free.get(name, type(data)) is not type(data):
-                return False
-        return True
-
-    cdef bint adopt(self, Node node, Node child, object place, object key) except -1:
-        if child is None:
-            return False
-        child.place, child.key = place, key
-        node.children.append(child)
-        if child.kind >= EACH:
-            node.nested.append(child)
+    cdef bint add_part(self, Plan plan, int node, Position position, object place, object key) except -1:
+        """Takes the frame's value out of the prototype or the extras."""
+        cdef Plan part = self.plan(node, position, place[key])
+        if part is not None and part.kind != FIXED:
+            part.key, part.is_extra = key, place is plan.extras
+            plan.parts.append(part)
             place[key] = None
-        return True
+        return part is not None
 
-    cdef bint plan_list(self, Node node, list data, list built, tuple names, bint frozen) except -1:
-        node.kind = SEQUENCE
-        if data and not frozen and (len(data) > 1 or is_scalar(data[0])):
-            node.kind, node.value, node.prototype = EACH, data, built[:1]
-            if self.adopt(node, self.plan(data[0], built[0], names, frozen), node.prototype, 0):
-                if node.make() is not None:
-                    return True
-            node.kind, node.children, node.nested = SEQUENCE, [], []
-        node.prototype = list(built)
-        for i in range(len(data)):
-            if not self.adopt(node, self.plan(data[i], built[i], names, frozen), node.prototype, i):
-                return False
-        return True
-
-    cdef bint plan_mapping(self, Node node, dict data, dict built, tuple names, bint frozen) except -1:
-        node.kind, node.prototype = MAPPING, dict(built)
-        for key, member in data.items():
-            child = self.plan(member, built[key], (*names, key), frozen or key in self.opaque)
-            if not self.adopt(node, child, node.prototype, key):
-                return False
-        return True
-
-    cdef bint plan_model(self, Node node, dict data, object built, bint frozen) except -1:
-        cdef Node child
-        cdef dict place
-        cdef Py_ssize_t extras_left = 0
-        node.kind, node.value, node.setters = MODEL, type(built), setters_of(type(built))
-        if node.setters is None or built.__pydantic_private__ is not None:
+    cdef bint plan_list(self, Plan plan, list elements, Position position, list built) except -1:
+        plan.kind, plan.prototype, plan.parts = LIST, list(built), []
+        if len(built) != len(elements):
             return False
-        node.prototype, node.fields_set = dict(built.__dict__), set(built.__pydantic_fields_set__)
-        if (extras := built.__pydantic_extra__) is not None:
-            node.extras = dict(extras)
-            extras_left = len(node.extras)
-        if extras_left and type(built) in self.typed_extras:
+        return all([self.add_part(plan, node, position, plan.prototype, i) for i, node in enumerate(elements)])
+
+    cdef bint plan_mapping(self, Plan plan, dict members, Position position, dict built) except -1:
+        plan.kind, plan.prototype, plan.parts = MAPPING, dict(built), []
+        if built.keys() != members.keys():
             return False
-        for key, member in data.items():
-            place = node.extras if extras_left and key in node.extras else node.prototype
-            if key in self.aliases or key not in place:
+        for name, node in members.items():
+            if not self.add_part(plan, node, position.member(name.encode()), plan.prototype, name):
                 return False
-            child = self.plan(member, place[key], (key,), frozen or key in self.opaque)
-            if not self.adopt(node, child, place, key):
+        return True
+
+    cdef bint plan_model(self, Plan plan, dict members, Position position, object built) except -1:
+        cdef dict fields = fields_of(type(built))
+        plan.kind, plan.model, plan.setters, plan.parts = MODEL, type(built), setters_of(type(built)), []
+        if plan.setters is None or built.__pydantic_private__ is not None or len(built.__dict__) != len(fields):
+            return False
+        if type(built.__pydantic_fields_set__) is not set or type(built.__pydantic_extra__) is not dict:
+            return False
+        plan.prototype, plan.extras = dict(built.__dict__), dict(built.__pydantic_extra__)
+        plan.fields_set = set(built.__pydantic_fields_set__)
+        explained = {*plan.extras}
+        if explained != members.keys() - fields.keys():
+            return False
+        for name in plan.extras:
+            if not self.add_part(plan, members[name], position.member(name.encode()), plan.extras, name):
                 return False
-            if place is node.extras:
-                extras_left -= 1
-                # No model gives this name a type, so any scalar passes through.
-                passed = child.kind == SCALAR or (member is None and place[key] is None)
-                if passed and not frozen and key not in self.declared:
-                    child.kind, child.value = SCALAR, None
-        for default in (<dict>node.prototype).values():
-            if not is_scalar(default):
+        for name, (key, default) in fields.items():
+            if key not in plan.prototype:
                 return False
-        return extras_left == 0
+            if (node := members.get(name)) is not None:
+                explained.add(key)
+                if self.add_part(plan, node, position.member(name.encode()), plan.prototype, key):
+                    continue
+                if self.frame.nodes[<int>node].kind != c"n":
+                    return False
+            if plan.prototype[key] is not None and not (is_scalar(default) and is_same(default, plan.prototype[key])):
+                return False
+        return plan.fields_set <= explained
 
 
-cdef Node plan(object data, object built, object fields):
-    """The plan by which `data` became the model `built`, or None. It keeps `data`, which nothing else may hold."""
-    cdef Node node = Planner(fields).plan(data, built, (), False)
-    return node if node is not None and node.kind == MODEL else None
+cdef Plan plan_for(Frame frame, Shape* shape, list values, Position root, object chunk):
+    """The plan by which a frame became this chunk, or None."""
+    cdef Planner planner = Planner.__new__(Planner)
+    cdef Plan plan
+    planner.frame, planner.shape, planner.values = frame, shape, values
+    planner.slots = {shape.slots[slot].node: slot for slot in range(shape.slot_count)}
+    if (plan := planner.plan(ROOT, root, chunk)) is None or plan.kind != MODEL:
+        return None
+    plan.outline = frozenset([
+        (name, frame.pass_text(node) if frame.nodes[<int>node].marks & EXACT else None)
+        for name, node in planner.members(ROOT).items()
+    ])
+    return plan
