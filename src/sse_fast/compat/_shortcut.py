@@ -50,6 +50,7 @@ class Reading:
         decoder = reader._decoder = BytesDecoder()
         self.events = reader._iter_events()
         self.cloner = Cloner(stream._cast_to)
+        self._looper._client = self.cloner.stand_in_for(stream._client)
         self.steps: Any = steps
         self.repeats = () if steps is None else Repeats(decoder.lines, steps, self.cloner)
 
