@@ -269,3 +269,20 @@ def test_an_error_keeps_its_status_and_code_but_not_its_text(target, caplog):
     assert (caught.value.status, caught.value.code, caught.value.retryable) == (429, "rate_limit_exceeded", True)
     with pytest.raises(StreamError, match=r"^429\n\ndata: x"):
         read_back(failing(), target, describe=lambda error: f"{error.status}\n\ndata: x")
+
+
+def test_a_signature_of_any_dialect_reaches_an_anthropic_client():
+    events = [ReasoningDelta("hm"), *[ExtraDelta("signature", each) for each in "ab"], done(dialect="bedrock")]
+    for answer in (read_back(events, "anthropic"), collect(replay(collect(events).to_body("anthropic")))):
+        blocks = answer.to_messages()[0]["content"]
+        assert [(block["thinking"], block["signature"]) for block in blocks] == [("hm", "a"), ("", "b")]
+
+
+def test_no_long_value_is_repeated_with_every_token():
+    long = "x" * 50_000
+    detail = ExtraDelta("reasoning_details", {"type": "reasoning.text", "text": "", "signature": long})
+    events = [detail, *[ReasoningDelta("r")] * 100, Done("stop", id=long, model=long, dialect="openai")]
+    assert len(written(events, "openai")) < 3 * len(long)
+    assert read_back(events, "openai").reasoning == "r" * 100
+    item = {"type": "message", "id": long, "content": [{"type": "output_text", "text": "p"}] * 100}
+    check_unwritable([ExtraDelta("message", item), done(dialect="responses")], "responses", max_held_size=1 << 20)

@@ -19,6 +19,7 @@ OWN = {
     **TURNS,
     "a custom call": delta(tool_calls=[{"index": 0, "id": "c", "custom": {"name": "run", "input": "x"}}]) + END,
     "calls with one id": tool(0, "a", "f", "{}") + tool(1, "b", "g") + tool(2, None, "h") + tool(3, "c", "i") + END,
+    "a summary beside the reasoning": delta(reasoning="long", reasoning_details=[{"summary": "short"}]) + END,
     "empty reasoning": delta(reasoning_content="") + tool(0, "a", "f", "{}") + END,
     "thinking blocks": delta(thinking_blocks=[{"type": "thinking", "thinking": "t", "signature": "s"}]) + END,
     "a member named like a marker": tool(0, "a", "f", "{}") + delta(incomplete={"tool_call": 0}) + END,
@@ -185,3 +186,18 @@ def test_a_body_shares_nothing_with_the_response():
 def test_a_dialect_that_cannot_be_written():
     with pytest.raises(ValueError, match="one of openai, anthropic, responses, not 'gemini'"):
         collect(iter_chat(candidate({"text": "p"}, finishReason="STOP"))).to_body()
+
+
+def test_a_call_that_the_server_ran_is_none_for_the_client():
+    body = response(finished(0, CUSTOM)).replace(b'"model":"m"', b'"model":"m","tools":[{"type":"x_search"}]')
+    source = collect(iter_chat(body))
+    copy = read_back(iter_chat(body), "responses")
+    assert copy.to_messages() == source.to_messages() == [CUSTOM]
+    assert copy.tool_calls == collect(replay(source.to_body())).tool_calls == []
+
+
+def test_items_that_share_an_id_are_told_apart():
+    items = [{**turns.call_item(id, "{}"), "id": "same"} for id in "ab"]
+    body = written(iter_chat(response(*map(finished, range(2), items))), "responses")
+    assert len({item["id"] for item in frames(body)[-1]["response"]["output"]}) == 2
+    assert [call.id for call in collect(iter_chat(body)).tool_calls] == ["a", "b"]

@@ -5,6 +5,7 @@ cdef dict _CALL_ORIGINS
 cdef frozenset _WITHIN_TEXT
 
 cpdef bint is_unit(object extra) except -1
+cpdef bint is_signature(object extra) except -1
 cpdef object origin_of(object extra)
 
 

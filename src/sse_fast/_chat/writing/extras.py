@@ -28,11 +28,18 @@ def is_unit(extra: Any) -> bool:
     return isinstance(extra.value, dict) and extra.value.get("type") == extra.kind.removeprefix("server.")
 
 
+def is_signature(extra: Any) -> bool:
+    """Whether it signs the reasoning before it, as it does in several dialects."""
+    return bool(extra.kind == "signature" and isinstance(extra.value, str))
+
+
 def origin_of(extra: Any) -> str | None:
     """The dialect that has extras of this shape, for events whose source does not say."""
     kind, value = extra.kind, extra.value
     if kind == "logprobs":
-        return "responses" if isinstance(value, list) else "openai"
+        if not isinstance(value, list):
+            return "openai"
+        return "responses" if value and isinstance(value[0], dict) and "top_logprobs" in value[0] else None
     if kind == "tool_call" and isinstance(value, dict):
         for name in value:
             if name in _CALL_ORIGINS:
@@ -71,7 +78,7 @@ class Citations:
                 continue
             title, start, end = link.get("title"), link.get("start_index"), link.get("end_index")
             citation = {"url": link["url"], "title": title if isinstance(title, str) else ""}
-            if type(start) is int and type(end) is int:
+            if extra.kind != "citation" and type(start) is int and type(end) is int:
                 offset = self.start if extra.kind == "annotation" else 0
                 citation.update(start_index=offset + start, end_index=offset + end)
             else:
@@ -105,9 +112,11 @@ def citations_in(choice: Any) -> list[dict[str, Any]]:
 
 
 def runs_of(choice: Any) -> list[Any]:
-    """A `Choice`'s parts without its extras, and with the runs of text joined that only extras kept apart."""
+    """A `Choice`'s parts with no extras but signatures, and with the runs joined that only other extras kept apart."""
     runs: list[Any] = []
-    for kind, parts in groupby([part for part in choice.parts() if not isinstance(part, ExtraDelta)], type):
+    for kind, parts in groupby(
+        [part for part in choice.parts() if not isinstance(part, ExtraDelta) or is_signature(part)], type
+    ):
         run = list(parts)
-        runs += run if kind is ToolCallDelta else [kind("".join([part.text for part in run]))]
+        runs += run if kind is ToolCallDelta or kind is ExtraDelta else [kind("".join([part.text for part in run]))]
     return runs

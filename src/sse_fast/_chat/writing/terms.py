@@ -11,7 +11,6 @@ from sse_fast._json.parser import parse_or_text
 # With these reasons, Anthropic and Responses say that the answer stopped before its end, though no token limit was met.
 _CUT_SHORT = frozenset(
     (
-        "cancelled",
         "incomplete",
         "max_messages",
         "reasoning_deadline_exceeded",
@@ -35,9 +34,9 @@ def new_id(prefix: str) -> str:
     return prefix + os.urandom(12).hex()
 
 
-def unique_id(sent: Any, taken: set[str], prefix: str) -> str:
+def unique_id(sent: object, taken: set[str], prefix: str) -> str:
     """The id that a call was sent with or, if it has none or that is taken, a new one. It is added to `taken`."""
-    id: str = sent if sent and sent not in taken else new_id(prefix)
+    id: str = sent if isinstance(sent, str) and sent and sent not in taken else new_id(prefix)
     taken.add(id)
     return id
 

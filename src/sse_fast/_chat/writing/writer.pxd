@@ -6,7 +6,9 @@ from sse_fast._chat.writing.extras cimport Citations, origin_of
 from sse_fast._chat.writing.output cimport Output
 from sse_fast._chat.writing.terms cimport unique_id
 
-cdef Py_ssize_t _OVERHEAD
+cdef Py_ssize_t _OVERHEAD, _LONGEST_LABEL
+
+cdef object _label(object text)
 
 
 cdef class Writer:

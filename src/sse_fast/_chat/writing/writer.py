@@ -19,6 +19,12 @@ from sse_fast._chat.writing.output import Output
 from sse_fast._chat.writing.terms import unique_id
 
 _OVERHEAD = 64  # What the interpreter needs to keep one more piece, in bytes.
+_LONGEST_LABEL = 1024
+
+
+def _label(text: object) -> str | None:
+    """A provider's id or model. Every chunk may repeat it, so one of any length would make the output quadratic."""
+    return text if isinstance(text, str) and len(text) <= _LONGEST_LABEL else None
 
 
 class Writer:
@@ -78,8 +84,8 @@ class Writer:
         self.started = True
         if facts is not None:
             self.learn_origin(getattr(facts, "dialect", None))
-            self.id = self.id or getattr(facts, "id", None)
-            self.model = self.model or getattr(facts, "model", None)
+            self.id = self.id or _label(getattr(facts, "id", None))
+            self.model = self.model or _label(getattr(facts, "model", None))
         self.model = self.model or "unknown"
         self.start(facts)
 

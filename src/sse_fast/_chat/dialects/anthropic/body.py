@@ -5,7 +5,7 @@ from dataclasses import replace
 from typing import Any
 
 from sse_fast._chat.dialects.anthropic.writing import ENDING_KINDS, FREE_INPUT, message_of, stop_of, usage_of
-from sse_fast._chat.events import ReasoningDelta, TextDelta, ToolCallDelta
+from sse_fast._chat.events import ExtraDelta, ReasoningDelta, TextDelta, ToolCallDelta
 from sse_fast._chat.response import ChatResponse, Choice, ToolCall
 from sse_fast._chat.writing.extras import runs_of
 from sse_fast._chat.writing.terms import new_id, unique_id, was_cut
@@ -40,14 +40,13 @@ def _input_of(call: ToolCall) -> dict[str, Any] | None:
 
 
 def _own_blocks(response: ChatResponse, inputs: list[dict[str, Any] | None]) -> list[dict[str, Any]]:
+    """The turn, which leaves out an incomplete call that has no arguments."""
     calls = [
-        replace(call, arguments=json.dumps(value or {}), incomplete=value is None)
+        replace(call, arguments="" if value is None else json.dumps(value), incomplete=value is None)
         for call, value in zip(response.tool_calls, inputs, strict=True)
     ]
-    cut = {call.id for call in calls if call.incomplete}
     turn = replace(response, choices=[replace(response.choices[0], tool_calls=calls)]).to_messages()
-    blocks = turn[0]["content"] if turn else []
-    return [block for block in blocks if block["type"] != "tool_use" or block["id"] not in cut]
+    return list(turn[0]["content"]) if turn else []
 
 
 def _foreign_blocks(choice: Choice, inputs: list[dict[str, Any] | None]) -> list[dict[str, Any]]:
@@ -57,6 +56,10 @@ def _foreign_blocks(choice: Choice, inputs: list[dict[str, Any] | None]) -> list
             blocks.append({"type": "text", "text": part.text})
         elif type(part) is ReasoningDelta:
             blocks.append({"type": "thinking", "thinking": part.text, "signature": ""})
+        elif type(part) is ExtraDelta:
+            if not blocks or blocks[-1].get("signature") != "":
+                blocks.append({"type": "thinking", "thinking": ""})
+            blocks[-1]["signature"] = part.value
         elif type(part) is ToolCallDelta and inputs[part.index] is not None:
             blocks.append({"type": "tool_use", "id": part.id, "name": part.name or "", "input": inputs[part.index]})
     return blocks

@@ -2,7 +2,7 @@ cimport cython
 
 from sse_fast._chat.events cimport Done, ExtraDelta, Fragment, ReasoningDelta, RefusalDelta, TextDelta
 from sse_fast._chat.writing.calls cimport Call
-from sse_fast._chat.writing.extras cimport is_unit
+from sse_fast._chat.writing.extras cimport is_signature, is_unit
 from sse_fast._chat.writing.output cimport Template
 from sse_fast._chat.writing.terms cimport ending_of, merged, new_id
 from sse_fast._chat.writing.writer cimport Writer

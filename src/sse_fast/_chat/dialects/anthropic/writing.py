@@ -16,7 +16,7 @@ from typing import Any
 from sse_fast._chat.events import Done, ExtraDelta, ReasoningDelta, RefusalDelta, TextDelta
 from sse_fast._chat.writing.calls import Call
 from sse_fast._chat.writing.errors import UnwritableError
-from sse_fast._chat.writing.extras import is_unit
+from sse_fast._chat.writing.extras import is_signature, is_unit
 from sse_fast._chat.writing.output import HOLE, Template
 from sse_fast._chat.writing.terms import ending_of, merged, new_id
 from sse_fast._chat.writing.writer import Writer
@@ -250,7 +250,7 @@ class AnthropicWriter(Writer):
     # Extras.
 
     def write_extra(self, extra: ExtraDelta) -> None:
-        if not self.owns(extra):
+        if not (self.owns(extra) or is_signature(extra)):
             return
         if extra.kind in ENDING_KINDS:
             self.closing[extra.kind] = extra.value
@@ -279,7 +279,8 @@ class AnthropicWriter(Writer):
             self.end_block()
             self.continue_block("text")
         elif kind == "delta":
-            if self.block is not None:
+            # Input for a block that the provider never opened must not become that of the open one.
+            if self.block is not None and isinstance(value, dict) and value.get("type") != "input_json_delta":
                 self.out.frame(_DELTA, self.index, value)
         elif is_unit(extra):
             self.write_block(value)

@@ -3,6 +3,7 @@
 from typing import Any
 
 from sse_fast._chat.events import ExtraDelta
+from sse_fast._chat.writing.extras import is_signature
 
 SEALED_KINDS = frozenset(("signature", "redacted_thinking", "reasoning"))
 
@@ -10,7 +11,7 @@ SEALED_KINDS = frozenset(("signature", "redacted_thinking", "reasoning"))
 def detail_of(extra: ExtraDelta) -> dict[str, Any] | None:
     """A signature or encrypted reasoning, as one of OpenRouter's `reasoning_details`."""
     value = extra.value
-    if extra.kind == "signature" and isinstance(value, str):
+    if is_signature(extra):
         return {"type": "reasoning.text", "signature": value}
     if extra.kind == "redacted_thinking" and isinstance(value, dict):
         return {"type": "reasoning.encrypted", "data": value.get("data")}

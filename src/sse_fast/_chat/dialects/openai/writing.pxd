@@ -16,7 +16,7 @@ cpdef dict usage_of(object usage, bint native)
 @cython.final
 cdef class ChoiceState:
     cdef Py_ssize_t index, seals
-    cdef list calls, unnamed
+    cdef list calls, unnamed, worded
     cdef dict detail
     cdef bint reasoned
 

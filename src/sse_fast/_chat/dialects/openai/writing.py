@@ -36,6 +36,7 @@ _LOGPROBS = _chunk(_choice({}, logprobs=HOLE))
 _FINISH = _chunk(_choice({}, finish_reason=HOLE))
 _USAGE = _chunk([], usage=HOLE)
 _ERROR = Template({"error": HOLE})
+_LARGEST_REPEATED = 512  # A larger detail goes with one piece of its text, or the output would be quadratic.
 _END = encode_event("[DONE]")
 _FRAME_KINDS = ("citations", "images", "moderation", "related_questions", "search_results", "videos")
 _FRAME_EXTRAS = {kind: _chunk(_choice({}), **{kind: HOLE}) for kind in _FRAME_KINDS}
@@ -79,6 +80,8 @@ class ChoiceState:
         self.calls: list[Call] = []  # Those that have been opened.
         self.unnamed: list[Call] = []  # Those that wait for the end, from the first that has no id of its own.
         self.detail: dict[str, Any] | None = None  # The one of `reasoning_details` that owns the reasoning.
+        # Details with a text of their own go with the reasoning that follows. Alone, they would pass for reasoning.
+        self.worded: list[dict[str, Any]] = []
         self.seals = 0  # Details that were made from another dialect's extras.
         self.reasoned = False
 
@@ -124,15 +127,20 @@ class OpenAIWriter(Writer):
         if not choice.reasoned:
             choice.reasoned = True
             if self.reasoning_field is None:
-                usual = None if choice.detail is None else "reasoning"  # OpenRouter sends that beside the details.
+                usual = "reasoning" if choice.detail or choice.worded else None  # As OpenRouter has it.
                 told = getattr(self.source, "reasoning_field", usual) if self.native else usual
                 self.reasoning_field = reasoning_member(told)
         field = self.reasoning_field
         delta: dict[str, Any] = {}
-        if choice.detail is not None:
+        if choice.worded:
+            delta["reasoning_details"], choice.worded = choice.worded, []
+            field = field or "reasoning"
+        elif choice.detail is not None:
             delta["reasoning_details"] = [
                 {**choice.detail, "text" if choice.detail.get("text") == "" else "summary": text}
             ]
+            if self.out.measure(choice.detail) > _LARGEST_REPEATED:
+                choice.detail = None
         elif field is None or field == "reasoning_content":
             return self.chunk(_REASONING, choice.index, text)
         if field is not None:
@@ -236,6 +244,10 @@ class OpenAIWriter(Writer):
     def write_own_extra(self, choice: ChoiceState, kind: str, value: Any) -> None:
         if is_frame_member(kind, value):
             self.chunk(_FRAME_EXTRAS[kind], choice.index, value)
+        elif kind == "reasoning_details" and isinstance(value, dict) and (value.get("text") or value.get("summary")):
+            self.hold(self.out.measure(value))
+            choice.detail = None
+            choice.worded.append(value)
         elif kind == "reasoning_details":
             owns_text = isinstance(value, dict) and (value.get("text") == "" or value.get("summary") == "")
             choice.detail = value if owns_text else None
@@ -266,6 +278,8 @@ class OpenAIWriter(Writer):
         field = reasoning_member(done.reasoning_field) if self.native else None
         for index, ending in endings:
             choice = self.choices[index]
+            if choice.worded:
+                self.chunk(_DELTA, index, {"reasoning_details": choice.worded})
             if field is not None and not choice.reasoned:
                 self.chunk(_DELTA, index, {field: ""})  # DeepSeek wants the member back even if it is empty.
             self.chunk(_FINISH, index, ending)

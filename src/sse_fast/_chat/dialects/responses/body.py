@@ -11,9 +11,10 @@ from sse_fast._chat.dialects.responses.shapes import (
     outcome_of,
     part_of,
     response_of,
+    served,
     usage_of,
 )
-from sse_fast._chat.events import ReasoningDelta, RefusalDelta, TextDelta
+from sse_fast._chat.events import ReasoningDelta, RefusalDelta, TextDelta, ToolCallDelta
 from sse_fast._chat.response import ChatResponse, Choice
 from sse_fast._chat.writing.extras import citations_in, runs_of
 from sse_fast._chat.writing.terms import new_id, unique_id
@@ -35,12 +36,15 @@ def _own_items(response: ChatResponse) -> list[dict[str, Any]]:
     if response.reasoning and not any(item.get("type") == "reasoning" for item in items):
         items.insert(0, item_of("reasoning", new_id("rs_"), [part_of("summary_text", response.reasoning)], ""))
     cut = {call.id for call in response.tool_calls if call.incomplete}
+    ours = {str(call.id) for call in response.tool_calls}
     taken: set[str] = set()
     for item in items:
         if item.get("type") == "message" and "id" not in item:  # The server never finished it.
             item.update(id=new_id("msg_"), status=item.get("status", "completed"))
         if isinstance(item.get("call_id"), str | None) and item.get("call_id", "") in cut:
             item["status"] = "incomplete"
+        if item.get("type") == "custom_tool_call" and str(item.get("call_id")) not in ours:
+            item.update(served(item))
         if item.get("type") == "function_call":
             item["call_id"] = unique_id(item.get("call_id"), taken, "call_")
     return items
@@ -62,7 +66,7 @@ def _foreign_items(choice: Choice, status: str) -> list[dict[str, Any]]:
             while citations and (citations[0]["end_index"] <= said or said == len(choice.text)):
                 text["annotations"].append(annotation_of(citations.popleft(), start, len(part.text)))
             items.append(item_of("message", new_id("msg_"), [text], "completed"))
-        else:
+        elif type(part) is ToolCallDelta:
             cut = choice.tool_calls[part.index].incomplete
             call_id, arguments = unique_id(part.id, taken, "call_"), part.arguments or ("" if cut else "{}")
             items.append(call_item(new_id("fc_"), call_id, part.name, arguments, "incomplete" if cut else "completed"))

@@ -63,7 +63,7 @@ class Draft:
         if isinstance(parts, list) and len(parts) == 1 and isinstance(parts[0], dict):
             said = {"refusal": refusal} if refusal else {}
             parts = [{**parts[0], **said, **({"text": text} if text else {}), **self.notes}]
-        elif not parts and self.passages:
+        elif self.passages and not (isinstance(parts, list) and len(parts) > 1):
             parts = [{**part_of("output_text", text), **self.notes}] if text else []
             parts += [part_of("refusal", refusal)] if refusal else []
         return {**item, "content": parts}
@@ -109,8 +109,8 @@ class Gathering:
 
     def add_item(self, item: dict[str, Any]) -> Draft:
         """Takes a finished item, or a new version of one, and gives its draft."""
-        kind, call_id = item["type"], item.get("call_id")
-        calls = self.calls.get(call_id) if isinstance(call_id, str) else None
+        kind, call_id = item["type"], item["call_id"] if isinstance(item.get("call_id"), str) else None
+        calls = self.calls.get(call_id) if call_id else None
         if not calls and kind in NAMED_CALLS and NAMED_CALLS[kind] not in item:
             calls = self.calls.get(None)  # Its id had not come when it began.
         draft = calls.popleft() if calls and not kind.endswith("_output") else self.unfinished.pop(kind, None)

@@ -33,6 +33,11 @@ def call_item(id: object, call_id: object, name: object, arguments: object, stat
     }
 
 
+def served(item: dict[str, Any]) -> dict[str, Any]:
+    """Marks a call that the server ran. xAI shows that only by the request's `tools`, which we cannot repeat."""
+    return {**item, "execution": "server"}
+
+
 def annotation_of(citation: dict[str, Any], start: int, size: int) -> dict[str, Any]:
     """A web citation, for the part that has `size` characters of the whole text from `start` on."""
     span = {name: min(max(citation[name] - start, 0), size) for name in ("start_index", "end_index")}
@@ -83,7 +88,7 @@ def outcome_of(answer: Any, native: bool, spoiled: bool) -> tuple[str, Any]:
         reason = answer.raw_finish_reason
     if reason is None and not spoiled:
         return "completed", None
-    return "incomplete", None if reason is None or reason in ("incomplete", "cancelled") else {"reason": reason}
+    return "incomplete", None if reason is None or reason == "incomplete" else {"reason": reason}
 
 
 def key_of(item: dict[str, Any]) -> tuple[str, str]:

@@ -88,7 +88,7 @@ cdef class ResponsesWriter(Writer):
     @cython.locals(draft=Draft)
     cdef write_gathered(self, bint at_end)
 
-    cdef write_whole(self, dict value, str thought)
+    cdef write_whole(self, dict value, str thought, bint is_call)
 
     @cython.locals(kind=PartKind)
     cdef write_parts(self, object id, object index, object parts)

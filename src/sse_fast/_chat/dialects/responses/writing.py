@@ -23,6 +23,7 @@ from sse_fast._chat.dialects.responses.shapes import (
     outcome_of,
     part_of,
     response_of,
+    served,
     usage_of,
 )
 from sse_fast._chat.events import Done, ExtraDelta, ReasoningDelta, TextDelta
@@ -109,7 +110,7 @@ class ResponsesWriter(Writer):
         self.dialect, self.call_prefix, self.every_choice = "responses", "call_", False
         self.output: list[Any] = []  # The finished items, with None for each that is open.
         self.places: dict[tuple[str, str] | None, int] = {}  # Of the provider's own items, by type and id.
-        self.unclaimed: dict[str | None, Item] = {}  # Our items that lack the provider's: by type, or by call id.
+        self.unclaimed: dict[object, Item] = {}  # Our items that lack the provider's: by type, or by call id.
         self.call_items: dict[Call, Item] = {}
         self.thought = self.refused = 0  # Characters of reasoning and of refusal.
         self.item: Item | None = None  # The open message or reasoning,
@@ -233,7 +234,7 @@ class ResponsesWriter(Writer):
             if call.incomplete or (call.name is None and not call.settled):
                 return
             self.close_item("completed")
-            item = self.call_items[call] = self.unclaimed[call.id] = self.add_item("function_call")
+            item = self.call_items[call] = self.unclaimed["call", call.id] = self.add_item("function_call")
             call.place, item.call_id, item.arguments = item.index, self.id_of(call), Passage(0)
             self.out.frame(_ITEM_ADDED, item.index, call_item(item.id, item.call_id, call.name, "", "in_progress"))
         self.release(call)
@@ -311,11 +312,12 @@ class ResponsesWriter(Writer):
             if kind != "message":
                 self.output[place] = value
             return
-        call_id = value.get("call_id")
-        item = self.unclaimed.pop(call_id if isinstance(call_id, str) else kind, None)
+        item = self.unclaimed.pop(
+            kind if kind in ("message", "reasoning") else ("call", str(value.get("call_id"))), None
+        )
         if item is None:
             self.close_item("completed")
-            self.write_whole(value, "")
+            self.write_whole(value, "", False)
             return
         item.original = value
         self.places[key_of(value)] = item.index
@@ -330,12 +332,12 @@ class ResponsesWriter(Writer):
             value = draft.item()
             if draft.call is not None:
                 value["call_id"] = self.id_of(draft.call)
-            self.write_whole(value, draft.text("reasoning"))
+            self.write_whole(value, draft.text("reasoning"), draft.call is not None)
 
-    def write_whole(self, value: dict[str, Any], thought: str) -> None:
+    def write_whole(self, value: dict[str, Any], thought: str, is_call: bool) -> None:
         """Writes all the events of a finished item. `thought` is the reasoning that came for it."""
         kind, index, key = value["type"], len(self.output), key_of(value)
-        if key in self.places and kind not in NAMED_CALLS:
+        if key in self.places and (kind not in NAMED_CALLS or "id" in value):
             value = {**value, "id": f"item_{self.stem}{index}"}  # The SDK tells items apart by their ids.
         self.places[key] = index
         self.output.append(value)
@@ -343,7 +345,7 @@ class ResponsesWriter(Writer):
         added = {**value, "status": "in_progress"} if "status" in value else dict(value)
         if kind in NAMED_CALLS:
             arguments, added[NAMED_CALLS[kind]] = value.get(NAMED_CALLS[kind]) or "", ""
-            self.out.frame(_ITEM_ADDED, index, added)
+            self.out.frame(_ITEM_ADDED, index, added if is_call else served(added))
             self.out.frame(_ARGUMENT_EVENTS[kind][0], id, index, arguments)
             if value.get("status") != "incomplete":
                 self.out.frame(_ARGUMENT_EVENTS[kind][1], id, index, arguments)
@@ -361,6 +363,8 @@ class ResponsesWriter(Writer):
         for part in _elements(parts):
             kind = _PART_KINDS.get(str(part.get("type"))) if isinstance(part, dict) else None
             if kind is not None:
+                # Each event repeats the provider's id, which may have any length.
+                self.hold(self.out.measure(id) * (4 + len(_elements(part.get("annotations")))))
                 self.out.frame(kind.added, id, index, number)
                 text = part.get(kind.member) or ""
                 self.out.frame(kind.delta, id, index, number, text, _elements(part.get("logprobs")))
