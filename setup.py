@@ -13,6 +13,7 @@ DIRECTIVES = {
     "language_level": 3,
     "annotation_typing": False,  # Annotations are for mypy; the .pxd files hold the C types.
     "auto_pickle": False,
+    "c_string_encoding": "ascii",  # A member's name is a str in the source, and a constant to the C compiler.
     "freethreading_compatible": True,
 }
 

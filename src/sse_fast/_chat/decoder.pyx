@@ -1,11 +1,14 @@
 """The compiled chat decoder: a framer that feeds a reader."""
 
 cimport cython
+from cpython.list cimport PyList_SetSlice
 
 from sse_fast._chat.fast_path cimport ChatPattern, FastReader
 from sse_fast._framing.frames cimport FrameDecoder
 from sse_fast._json.pattern cimport Found
 from sse_fast._json.scan cimport cursor
+
+cdef tuple NO_EVENTS = ()
 
 
 cdef class ChatDecoder(FrameDecoder):
@@ -81,8 +84,7 @@ cdef class ChatDecoder(FrameDecoder):
         cdef list events = self.reader.ready_events(has_failed)
         for event in events:
             self.emit(event)
-        del events[:]
-        return 0
+        return PyList_SetSlice(events, 0, len(events), NO_EVENTS)
 
     cdef int fail(self, object error) except -1:
         FrameDecoder.fail(self, error)

@@ -1,3 +1,5 @@
+cimport cython
+
 from sse_fast._chat.events cimport usage_from
 from sse_fast._chat.state cimport ChoiceState, StreamState
 from sse_fast._json.frame cimport Frame
@@ -5,6 +7,7 @@ from sse_fast._json.frame cimport Frame
 cdef object _LENGTH, _CONTENT_FILTER
 
 
+@cython.no_gc
 cdef class Dialect:
     cdef StreamState stream
 

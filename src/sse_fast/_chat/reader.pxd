@@ -5,9 +5,11 @@ from sse_fast._chat.events cimport done_event
 from sse_fast._chat.state cimport ChoiceState, StreamState
 from sse_fast._framing.receiver cimport Receiver
 from sse_fast._json.parser cimport parse
-from sse_fast._json.frame cimport Frame
+from sse_fast._json.frame cimport Frame, Words
 
+cdef dict _DETECTORS
 cdef object _NOT_JSON
+cdef Words _CLUES
 cdef Py_ssize_t _LARGEST_FOREIGN
 
 
@@ -18,6 +20,7 @@ cdef class ChatReader(Receiver):
     cdef object tags
     cdef StreamState stream
     cdef Dialect dialect
+    cdef str dialect_name
     cdef bint is_settled
     cdef bytes first_skipped
     cdef bytes last_skipped
@@ -32,7 +35,7 @@ cdef class ChatReader(Receiver):
     cdef read(self, Frame frame, bint bare)
 
     @cython.locals(detector=Dialect)
-    cdef detect(self, Frame frame)
+    cdef bint detect(self, Frame frame) except -1
 
     @cython.locals(error=int)
     cdef bint names_an_error(self, Frame frame) except -1

@@ -18,14 +18,14 @@ from sse_fast._chat.state import StreamState
 from sse_fast._chat.think_tags import ThinkTags
 from sse_fast._errors import SAMPLE_SIZE, StreamError, TruncatedStreamError, malformed, not_a_stream, provider_error
 from sse_fast._framing.receiver import Receiver
-from sse_fast._json.frame import Frame
+from sse_fast._json.frame import Frame, Words
 from sse_fast._json.parser import parse, parse_or_text
 
-DETECTORS = {name: kind(StreamState([], 0, False)) for name, kind in DIALECTS.items()}
-"""An instance of each dialect, which is only ever asked what it claims."""
-
+# An instance of each dialect, which is only ever asked what it claims.
+_DETECTORS = {name: kind(StreamState([], 0, False)) for name, kind in DIALECTS.items()}
 _NOT_JSON = object()
 _LARGEST_FOREIGN = 4096
+_CLUES = Words(CLUES)
 _KEEP_ALIVE = re.compile(
     rb'(?i)|null|\{\s*\}|:.*|(\{\s*"\w+":\s*)?\W?(ping|pong|keep.?alive|heart.?beat)\b.*|\{\s*"ping":.*', re.DOTALL
 )
@@ -37,8 +37,8 @@ class ChatReader(Receiver):
     def open(
         self, dialect: str | None, lenient: bool, limit: int, loads: Callable[[bytes], Any] | None, think_tags: bool
     ) -> None:
-        if dialect is not None and dialect not in DETECTORS:
-            raise ValueError(f"dialect must be None or one of {', '.join(DETECTORS)}, not {dialect!r}")
+        if dialect is not None and dialect not in _DETECTORS:
+            raise ValueError(f"dialect must be None or one of {', '.join(_DETECTORS)}, not {dialect!r}")
         self.ended = False
         self.events: list[Any] = []
         self.loads = loads
@@ -46,6 +46,7 @@ class ChatReader(Receiver):
         self.tags = ThinkTags() if think_tags else None
         self.stream = StreamState(self.events, limit, lenient)
         self.dialect: Dialect | None = None
+        self.dialect_name = dialect or "openai"
         self.is_settled = False
         self.first_skipped: bytes | None = None  # It shows what a body in no known dialect is.
         self.last_skipped: bytes | None = None  # It shows what may have stood in the place of a finish reason.
@@ -75,12 +76,14 @@ class ChatReader(Receiver):
         raise NotImplementedError
 
     def read(self, frame: Frame, bare: bool) -> None:
-        if not self.is_settled and (self.dialect is None or not self.dialect.claims(frame)):
-            self.detect(frame)
-        stream = self.stream
-        outputs = stream.outputs
-        stream.begin_frame(bare)
+        outputs = self.stream.outputs
+        self.stream.begin_frame(bare)
         is_known = self.dialect is not None and self.dialect.read(frame)
+        if not is_known and not self.is_settled and self.detect(frame):
+            assert self.dialect is not None
+            self.stream.begin_frame(bare)
+            is_known = self.dialect.read(frame)
+        stream = self.stream
         if self.names_an_error(frame) or (stream.outputs == outputs and self.hints_at_an_error(frame)):
             raise provider_error(frame.value(frame.root))
         if stream.failure is not None:
@@ -99,13 +102,14 @@ class ChatReader(Receiver):
         if stream.ended:
             self.end(False)
 
-    def detect(self, frame: Frame) -> None:
-        for detector in DETECTORS.values():
-            if (self.named is None or self.named == detector.NAME) and detector.claims(frame):
+    def detect(self, frame: Frame) -> bool:
+        for name, detector in _DETECTORS.items():
+            if (self.named is None or self.named == name) and detector.claims(frame):
                 if self.dialect is not None:
                     self.stream = StreamState(self.events, self.stream.limit, self.stream.lenient)
-                self.dialect = type(detector)(self.stream)
-                return
+                self.dialect, self.dialect_name = type(detector)(self.stream), name
+                return True
+        return False
 
     def names_an_error(self, frame: Frame) -> bool:
         """This counts beside output too."""
@@ -121,7 +125,7 @@ class ChatReader(Receiver):
         error = frame.get(frame.root, "error")
         if error and has_failure({"error": frame.value(error)}):
             return True
-        if not frame.mentions(frame.root, CLUES):
+        if not frame.mentions(frame.root, _CLUES):
             return False
         others = frame.others(frame.root)
         return others is not None and has_failure({name: frame.value(node) for name, node in others.items()})
@@ -167,7 +171,7 @@ class ChatReader(Receiver):
             if inside_line:
                 raise TruncatedStreamError("the input ended inside a line")
         if self.dialect is None:
-            self.dialect = DIALECTS[self.named or "openai"](self.stream)
+            self.dialect = DIALECTS[self.dialect_name](self.stream)
         self.end(True)
 
     # The result.
@@ -187,7 +191,6 @@ class ChatReader(Receiver):
         return self.dialect.usage()
 
     def done(self) -> Done:
-        assert self.dialect is not None
         stream = self.stream
         reason = raw = None
         reasons: dict[int, Any] | None = {} if len(stream.choices) > 1 else None
@@ -198,7 +201,7 @@ class ChatReader(Receiver):
             for choice in stream.choices:
                 if choice is not None:
                     reasons[choice.index] = choice.finish_reason()
-        usage, name = self.usage(), self.dialect.NAME
+        usage, name = self.usage(), self.dialect_name
         return done_event(reason, usage, stream.id, stream.model, raw, reasons, name, stream.reasoning_field)
 
     def fail(self, error: BaseException) -> None:

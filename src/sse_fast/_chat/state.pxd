@@ -58,7 +58,7 @@ cdef class StreamState(Outlet):
     cdef Py_ssize_t extra_choice
 
     cdef void begin_frame(self, bint is_bare) noexcept
-    cdef identify(self, Frame frame, int node, str id_name, str model_name)
+    cdef identify(self, Frame frame, int node, const char* id_name, const char* model_name)
     cdef refuse_restart(self)
 
     @cython.locals(choice=ChoiceState)

@@ -232,14 +232,7 @@ class StreamState(Outlet):
 
     def is_substantial(self, frame: Frame, node: int) -> bool:
         """False for what is empty, and for an object that has only empty members."""
-        if not frame.filled(node):
-            return False
-        if not frame.is_object(node):
-            return True
-        for member in frame.members(node).values():  # noqa: SIM110 - a generator would cost a closure.
-            if frame.filled(member):
-                return True
-        return False
+        return frame.has_filled_member(node) if frame.is_object(node) else frame.filled(node)
 
     def extra(self, kind: str, deferred: object, choice: int) -> None:
         self.reshaped_extra(kind, deferred, choice, None)

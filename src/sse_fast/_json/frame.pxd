@@ -1,8 +1,8 @@
 """The interface of `frame.pyi`, on an index or on a `ParsedFrame`. What runs for every frame is inline."""
 
 cimport cython
-from cpython.unicode cimport PyUnicode_1BYTE_DATA, PyUnicode_GET_LENGTH
-from libc.string cimport memcmp
+from libc.stdint cimport uint64_t
+from libc.string cimport memcmp, strlen
 
 from sse_fast._json.index cimport Node, name_bit
 from sse_fast._json.parsed cimport ParsedFrame
@@ -21,6 +21,16 @@ cdef enum:
 
 @cython.final
 @cython.no_gc
+cdef class Words:
+    cdef tuple words  # Of bytes.
+    cdef uint64_t starts  # The `pair_bit`s of their first two letters,
+    cdef uint64_t ends  # and of their last two.
+
+    cdef bint are_in(self, cursor name, Py_ssize_t size) noexcept
+
+
+@cython.final
+@cython.no_gc
 cdef class Frame:
     cdef int root
     cdef Py_ssize_t size
@@ -29,62 +39,52 @@ cdef class Frame:
     cdef Node* nodes
     cdef Node* more_nodes  # Owned: it takes the place of the caller's, where they are too few.
     cdef int count
+    cdef int room
     cdef bint has_mirror
-    cdef ParsedFrame parsed  # If it is set, it answers, and `nodes` holds only marks.
+    cdef ParsedFrame parsed  # If it is set, it answers, and `nodes` holds only marks and name bits.
 
     cdef bint index(self, cursor base, Py_ssize_t size, Node* nodes) except -1
     cdef int adopt(self, dict value, bytes raw, Node* nodes) except -1
     cdef bint move_to_index(self, int* twins) except -1
+    cdef int reached(self, int node) except -1
     cdef void release(self) noexcept
     cdef bytes raw(self)
 
     cdef inline void mark(self, int node, int marks) noexcept:
-        if node < self.count:
-            self.nodes[node].marks |= marks
+        self.nodes[node].marks |= marks
 
-    cdef inline int find(self, int node, cursor name, Py_ssize_t size) noexcept:
-        cdef Node* member
-        if not self.nodes[node].names & name_bit(name, size):
-            return 0
-        node = self.nodes[node].head
-        while node:
-            member = self.nodes + node
-            if member.name_size == size and memcmp(self.base + member.name, name, size) == 0:
-                break
-            node = member.link
-        return node
+    cdef int find(self, int node, cursor name, Py_ssize_t size) noexcept
+    cdef int look_up(self, int node, cursor name, Py_ssize_t size) except -1
 
-    cdef inline int get(self, int node, str name) except -1:
-        if self.parsed is not None:
-            self.mark(node, OPENED)
-            return self.parsed.get(node, name)
-        self.nodes[node].marks |= OPENED
-        node = self.find(node, <cursor>PyUnicode_1BYTE_DATA(name), PyUnicode_GET_LENGTH(name))
-        if not node:
+    cdef inline int get(self, int node, const char* name) except -1:
+        self.mark(node, OPENED)
+        if not self.nodes[node].names & name_bit(<cursor>name, strlen(name)):
             return 0
-        self.nodes[node].marks |= SEEN
-        return 0 if self.nodes[node].kind == c"n" else node
+        return self.look_up(node, <cursor>name, strlen(name))
 
     cdef inline int first(self, int node) except -1:
         self.mark(node, OPENED)
         if self.parsed is not None:
-            return self.parsed.first(node)
+            return self.reached(self.parsed.first(node))
         node = self.nodes[node].head if self.nodes[node].kind == c"[" else 0
-        self.nodes[node].marks |= SEEN
+        self.mark(node, SEEN)
         return node
 
     cdef inline int next(self, int node) except -1:
         if self.parsed is not None:
-            return self.parsed.next(node)
+            return self.reached(self.parsed.next(node))
         node = self.nodes[node].link
-        self.nodes[node].marks |= SEEN
+        self.mark(node, SEEN)
         return node
 
     cdef dict members(self, int node)
     cdef dict others(self, int node)
     cdef dict listed(self, int node, bint asked_too)
-    cdef bint mentions(self, int node, tuple words) except -1
-    cdef bint named_with(self, int node, tuple words) noexcept
+    cdef dict few_others(self, int node)
+    cdef str name_of(self, int node)
+    cdef bint is_last_of_name(self, int member) noexcept
+    cdef bint has_filled_member(self, int node) except -1
+    cdef bint mentions(self, int node, Words words) except -1
 
     cdef inline bint is_object(self, int node) except -1:
         return self.nodes[node].kind == c"{" if self.parsed is None else self.parsed.is_object(node)
@@ -113,19 +113,18 @@ cdef class Frame:
 
     cdef bint same(self, int node, int other) except -1
 
-    cdef inline bint equals(self, int node, str text) except -1:
-        cdef Node* string
-        self.mark(node, EXACT)
-        if self.parsed is not None:
-            return self.parsed.equals(node, text)
-        string = self.nodes + node
-        if string.escaped:
-            return self.pass_text(node) == text
+    cdef inline bint equals(self, int node, const char* text) except -1:
+        cdef Node* string = self.nodes + node
+        string.marks |= EXACT
+        if string.escaped:  # So is each string of a parsed frame said to be.
+            return self.spells(node, text)
         return (
-            string.end - string.start == PyUnicode_GET_LENGTH(text) + 2
+            string.end - string.start == strlen(text) + 2
             and string.kind == c'"'
-            and memcmp(self.base + string.start + 1, PyUnicode_1BYTE_DATA(text), PyUnicode_GET_LENGTH(text)) == 0
+            and memcmp(self.base + string.start + 1, text, strlen(text)) == 0
         )
+
+    cdef bint spells(self, int node, const char* text) except -1
 
     cdef inline str text(self, int node):
         self.mark(node, EXACT)

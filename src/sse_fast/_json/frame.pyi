@@ -1,5 +1,10 @@
 from typing import Any
 
+class Words:
+    """Lower-case words, in the form that `Frame.mentions` takes."""
+
+    def __init__(self, words: tuple[str, ...]) -> None: ...
+
 class Frame:
     """One JSON object, as a dialect reads it.
 
@@ -22,7 +27,7 @@ class Frame:
         """An object's members that are not null."""
     def others(self, node: int) -> dict[str, int] | None:
         """Those of them that nothing has asked for, if there are any."""
-    def mentions(self, node: int, words: tuple[str, ...]) -> bool:
+    def mentions(self, node: int, words: Words) -> bool:
         """False only if no name among the `others` or their members starts or ends with a word, in any case."""
 
     # These tell only a value's type, and whether it is empty.
@@ -35,6 +40,7 @@ class Frame:
     def is_true(self, node: int) -> bool: ...
     def filled(self, node: int) -> bool:
         """Whether it is true in Python."""
+    def has_filled_member(self, node: int) -> bool: ...
     def same(self, node: int, other: int) -> bool:
         """Whether `text` gives the same for both."""
 

@@ -2,13 +2,18 @@
 
 cimport cython
 from cpython.mem cimport PyMem_Free, PyMem_Malloc
-from cpython.unicode cimport PyUnicode_1BYTE_DATA, PyUnicode_AsUTF8AndSize, PyUnicode_GET_LENGTH
+from cpython.unicode cimport PyUnicode_1BYTE_DATA, PyUnicode_AsUTF8AndSize
+from libc.stdint cimport uint64_t
+from libc.string cimport memcmp, memcpy, strlen
 
-from sse_fast._framing.lines cimport decode
+from sse_fast._framing.lines cimport decode, is_ascii
 from sse_fast._json.parser cimport parse
-from sse_fast._json.index cimport MOST_NODES, NEEDS_ROOM, ROOT, Node, build
+from sse_fast._json.index cimport MOST_NODES, NEEDS_ROOM, ROOT, Node, build, name_bit
 from sse_fast._json.parsed cimport ParsedFrame
-from sse_fast._json.scan cimport copy, cursor, string_value
+from sse_fast._json.scan cimport copy, cursor, is_filled, string_value
+
+cdef enum:
+    FEW = 8
 
 
 cdef inline bint begins(cursor name, cursor word, Py_ssize_t size) noexcept:
@@ -18,6 +23,34 @@ cdef inline bint begins(cursor name, cursor word, Py_ssize_t size) noexcept:
         if name[i] | 0x20 != word[i]:
             return False
     return True
+
+
+cdef inline uint64_t pair_bit(cursor letters) noexcept:
+    return <uint64_t>1 << (((letters[0] & 31) * 7 + (letters[1] & 31)) & 63)
+
+
+@cython.final
+@cython.no_gc
+cdef class Words:
+    def __cinit__(self, tuple words):
+        cdef bytes word
+        self.words = tuple([text.encode() for text in words])
+        for word in self.words:
+            if len(word) < 2:
+                raise ValueError("a word has two letters at the least")
+            self.starts |= pair_bit(word)
+            self.ends |= pair_bit(<cursor>word + len(word) - 2)
+
+    cdef bint are_in(self, cursor name, Py_ssize_t size) noexcept:
+        cdef bytes word
+        cdef Py_ssize_t length
+        if size < 2 or not (self.starts & pair_bit(name) or self.ends & pair_bit(name + size - 2)):
+            return False
+        for word in self.words:
+            length = len(word)
+            if size >= length and (begins(name, word, length) or begins(name + size - length, word, length)):
+                return True
+        return False
 
 
 @cython.final
@@ -38,13 +71,51 @@ cdef class Frame:
 
     cdef int adopt(self, dict value, bytes raw, Node* nodes) except -1:
         """Backs the frame with what a parser has made of `raw`."""
-        cdef int node
         self.release()
         self.parsed = ParsedFrame(value, raw)
-        self.root, self.base, self.size, self.nodes, self.count = ROOT, raw, len(raw), nodes, USUAL_NODES
-        for node in range(USUAL_NODES):
-            nodes[node].marks = 0
-        return 0
+        self.root, self.base, self.size, self.nodes, self.room = ROOT, raw, len(raw), nodes, USUAL_NODES
+        return self.reached(0)
+
+    cdef int reached(self, int node) except -1:
+        """Gives `node` back, once `nodes` has an entry for each value of the parsed frame that has a number."""
+        cdef Node* nodes
+        cdef Node* entry
+        if len(self.parsed.values) > self.room:
+            self.room = 2 * len(self.parsed.values)
+            if (nodes := <Node*>PyMem_Malloc(self.room * sizeof(Node))) == NULL:
+                raise MemoryError
+            memcpy(nodes, self.nodes, self.count * sizeof(Node))
+            PyMem_Free(self.more_nodes)
+            self.nodes = self.more_nodes = nodes
+        while self.count < len(self.parsed.values):
+            value, entry = self.parsed.values[self.count], self.nodes + self.count
+            entry[0] = Node(0, 0, 0, 0, 0, 0, 0, 0, 0, type(value) is str, 0)
+            if type(value) is dict:
+                for name in <dict>value:
+                    if type(name) is str:  # Only ASCII names are asked for, so the bits of others do not matter.
+                        entry.names |= name_bit(<cursor>PyUnicode_1BYTE_DATA(name), len(<str>name))
+            self.count += 1
+        return node
+
+    cdef int find(self, int node, cursor name, Py_ssize_t size) noexcept:
+        cdef Node* member
+        node = self.nodes[node].head if self.nodes[node].kind == c"{" else 0
+        while node:
+            member = self.nodes + node
+            if member.name_size == size and memcmp(self.base + member.name, name, size) == 0:
+                break
+            node = member.link
+        return node
+
+    cdef int look_up(self, int node, cursor name, Py_ssize_t size) except -1:
+        if self.parsed is not None:
+            return self.reached(self.parsed.get(node, decode(<const char*>name, size)))
+        node = self.find(node, name, size)
+        self.mark(node, SEEN)
+        return 0 if self.nodes[node].kind == c"n" else node
+
+    cdef bint spells(self, int node, const char* text) except -1:
+        return self.pass_text(node) == decode(text, strlen(text))
 
     cdef bint move_to_index(self, int* twins) except -1:
         """Carries the marks of a parsed frame over to an index of its bytes. `twins` gets each node's new number."""
@@ -53,7 +124,7 @@ cdef class Frame:
         cdef int node, parent, twin, reached = len(parsed.places)
         cdef Py_ssize_t size
         cdef cursor name
-        if reached > USUAL_NODES:
+        if self.more_nodes != NULL:
             return False
         for node in range(reached):
             marks[node] = self.nodes[node].marks
@@ -92,21 +163,67 @@ cdef class Frame:
 
     cdef dict members(self, int node):
         self.mark(node, OPENED)
-        return self.listed(node, True) if self.parsed is None else self.parsed.members(node)
+        if self.parsed is None:
+            return self.listed(node, True)
+        found = self.parsed.members(node)
+        self.reached(0)
+        return found
 
     cdef dict others(self, int node):
-        cdef int member
         self.mark(node, OPENED)
-        if self.parsed is not None:
-            return self.parsed.others(node)
-        member = self.nodes[node].head if self.nodes[node].kind == c"{" else 0
+        if self.parsed is None:
+            return self.few_others(node)
+        found = self.parsed.others(node)
+        self.reached(0)
+        return found
+
+    cdef dict few_others(self, int node):
+        """Mostly there are none or few, and then the names of the rest need not be decoded."""
+        cdef int[FEW] few
+        cdef int count = 0, member = self.nodes[node].head if self.nodes[node].kind == c"{" else 0
+        cdef dict found
         while member:
             if self.nodes[member].kind == c"n":
-                self.nodes[member].marks |= SEEN
+                self.mark(member, SEEN)
             elif not self.nodes[member].marks:
-                return self.listed(node, False) or None
+                if count == FEW or not self.is_last_of_name(member):
+                    return self.listed(node, False) or None
+                few[count] = member
+                count += 1
             member = self.nodes[member].link
-        return None
+        if not count:
+            return None
+        found = {}
+        while count:
+            count -= 1
+            self.mark(few[count], SEEN)
+            found[self.name_of(few[count])] = few[count]
+        return found
+
+    cdef str name_of(self, int node):
+        return decode(<const char*>self.base + self.nodes[node].name, self.nodes[node].name_size)
+
+    cdef bint is_last_of_name(self, int member) noexcept:
+        """False also for a name that is not ASCII, since other bytes could decode to it too."""
+        cdef Node* entry = self.nodes + member
+        if not is_ascii(<const char*>self.base + entry.name, entry.name_size):
+            return False
+        return self.find(entry.parent, self.base + entry.name, entry.name_size) == member
+
+    cdef bint has_filled_member(self, int node) except -1:
+        cdef int member = self.nodes[node].head if self.nodes[node].kind == c"{" else 0
+        self.mark(node, OPENED)
+        if self.parsed is None:
+            while member and not is_filled(self.base + self.nodes[member].start, self.base + self.nodes[member].end):
+                self.mark(member, SEEN)
+                member = self.nodes[member].link
+            self.mark(member, SEEN)
+            if not member or self.is_last_of_name(member):
+                return member != 0
+        for member in self.members(node).values():
+            if self.filled(member):
+                return True
+        return False
 
     cdef dict listed(self, int node, bint asked_too):
         cdef int member = self.nodes[node].head if self.nodes[node].kind == c"{" else 0
@@ -116,14 +233,14 @@ cdef class Frame:
             backwards.append(member)
             member = self.nodes[member].link
         for member in reversed(backwards):
-            by_name[decode(<const char*>self.base + self.nodes[member].name, self.nodes[member].name_size)] = member
+            by_name[self.name_of(member)] = member
         for name, member in by_name.items():
             if self.nodes[member].kind != c"n" and (asked_too or not self.nodes[member].marks):
                 found[name] = member
             self.nodes[member].marks |= SEEN
         return found
 
-    cdef bint mentions(self, int node, tuple words) except -1:
+    cdef bint mentions(self, int node, Words words) except -1:
         cdef int member, inner
         if self.parsed is not None:
             return True
@@ -131,11 +248,11 @@ cdef class Frame:
         member = self.nodes[node].head if self.nodes[node].kind == c"{" else 0
         while member:
             if not self.nodes[member].marks:
-                if self.named_with(member, words):
+                if words.are_in(self.base + self.nodes[member].name, self.nodes[member].name_size):
                     return True
                 inner = self.nodes[member].head if self.nodes[member].kind == c"{" else 0
                 while inner:
-                    if self.named_with(inner, words):
+                    if words.are_in(self.base + self.nodes[inner].name, self.nodes[inner].name_size):
                         return True
                     inner = self.nodes[inner].link
             member = self.nodes[member].link
@@ -145,17 +262,6 @@ cdef class Frame:
             if self.nodes[member].kind == c"{" or self.nodes[member].kind == c"[":
                 self.nodes[member].marks |= OPENED
             member = self.nodes[member].link
-        return False
-
-    cdef bint named_with(self, int node, tuple words) noexcept:
-        cdef cursor name = self.base + self.nodes[node].name
-        cdef cursor word
-        cdef Py_ssize_t size, spare
-        for text in words:
-            word, size = <cursor>PyUnicode_1BYTE_DATA(text), PyUnicode_GET_LENGTH(text)
-            spare = self.nodes[node].name_size - size
-            if spare >= 0 and (begins(name, word, size) or begins(name + spare, word, size)):
-                return True
         return False
 
     cdef bint same(self, int node, int other) except -1:

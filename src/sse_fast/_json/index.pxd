@@ -6,7 +6,7 @@ The JSON parser then has the last word.
 
 from libc.stdint cimport uint16_t, uint32_t, uint64_t
 
-from sse_fast._json.scan cimport cursor, scalar_end, special, string_end
+from sse_fast._json.scan cimport cursor, literal_end, special, string_end
 
 cdef enum:
     ROOT = 1  # Node 0 stands for a value that is absent.
@@ -33,61 +33,64 @@ cdef struct Node:
     uint16_t parent
     unsigned char kind  # The value's first byte.
     unsigned char escaped
-    unsigned char marks  # For the reader to use.
+    uint16_t marks  # For the reader to use.
 
 
 cdef inline uint64_t name_bit(cursor name, Py_ssize_t size) noexcept:
     """`name[size]` is not read, but `name[0]` is, even if the name is empty."""
-    return <uint64_t>1 << ((name[0] * 5 + name[size >> 1] * 3 + size * 7) & 63)
+    return <uint64_t>1 << ((name[0] + name[size >> 1] * 4 + size * 9) & 63)
 
 
-cdef inline unsigned char peek(cursor* at, cursor stop) noexcept:
-    """Passes over white space, and gives the byte after it, or 0 at the end."""
-    cdef unsigned char byte
-    while at[0] < stop:
-        byte = at[0][0]
-        if byte > c" " or not (byte == c" " or byte == c"\n" or byte == c"\r" or byte == c"\t"):
-            return byte
-        at[0] += 1
-    return 0
+cdef inline cursor blanks_end(cursor at, cursor stop) noexcept:
+    while at < stop and (at[0] == c" " or at[0] == c"\n" or at[0] == c"\r" or at[0] == c"\t"):
+        at += 1
+    return at
 
 
 cdef inline int build(cursor base, cursor stop, Node* nodes, int room) noexcept:
-    """Fills `nodes`, and gives their count."""
-    cdef cursor at = base
+    """Fills `nodes`, and gives their count. Each step first tries the byte that it expects, and then white space."""
+    cdef cursor last = stop - 1  # The closing brace. Before it, the byte after any other can be read.
+    cdef cursor at = base + 1
     cdef cursor name
     cdef Node* node
-    cdef Node* parent = nodes
-    cdef int count = ROOT, inside = 0, previous = 0, depth = 0
-    cdef unsigned char byte
+    cdef Node* parent = nodes + ROOT
+    cdef size_t count = ROOT + 1, inside = ROOT, previous = 0, depth = 1
+    cdef unsigned char byte, opener = c"{"
     cdef bint escaped
-    if not 0 < stop - base <= LARGEST_INDEXED or base[0] != c"{":
+    if not 2 <= stop - base <= LARGEST_INDEXED or base[0] != c"{" or last[0] != c"}":
         return DECLINED
     nodes[0] = Node(0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0)
-    while True:
-        if count == room:
+    nodes[ROOT] = Node(0, 0, stop - base, 0, 0, 0, 0, 0, c"{", 0, 0)
+    if blanks_end(at, last) == last:
+        return count
+    while True:  # Here `at` is never past `last`.
+        if count == <size_t>room:
             return NEEDS_ROOM
         node = nodes + count
         node[0] = Node(0, 0, 0, 0, 0, 0, 0, inside, 0, 0, 0)
-        if parent.kind == c"{":
-            if peek(&at, stop) != c'"':
+        if opener == c"{":
+            if at[0] != c'"' and (at := blanks_end(at, last))[0] != c'"':
                 return DECLINED
             name = at + 1
             at = special(name, stop)
-            if at >= stop or at[0] != c'"' or at - name > 0xFFFF:
+            if at >= last or at[0] != c'"' or at - name > 0xFFFF:
                 return DECLINED
             node.name, node.name_size = name - base, at - name
             parent.names |= name_bit(name, at - name)
             node.link, parent.head = previous, count
             at += 1
-            if peek(&at, stop) != c":":
+            if at[0] != c":" and (at := blanks_end(at, last))[0] != c":":
                 return DECLINED
             at += 1
         elif previous:
             nodes[previous].link = count
-        elif inside:
+        else:
             parent.head = count
-        byte = node.kind = peek(&at, stop)
+        if at >= last:
+            return DECLINED
+        if at[0] <= c" ":
+            at = blanks_end(at, last)
+        byte = node.kind = at[0]
         node.start = at - base
         previous = count
         count += 1
@@ -97,30 +100,36 @@ cdef inline int build(cursor base, cursor stop, Node* nodes, int room) noexcept:
                 return DECLINED
             at += 1
             node.escaped = escaped
-        elif byte == c"{" or byte == c"[":
-            at += 1
-            if peek(&at, stop) != byte + 2:  # In ASCII, each closing bracket is two after its opening one.
+        elif byte | 0x20 == c"{":  # Either opening bracket. In ASCII, each closing one is two after its opening one.
+            if at >= last:
+                return DECLINED
+            at = at + 1 if at[1] > c" " else blanks_end(at + 1, last)
+            if at[0] != byte + 2:
                 if depth == DEEPEST_NODE:
                     return DECLINED
                 depth += 1
-                inside, parent, previous = previous, node, 0
+                inside, parent, previous, opener = previous, node, 0, byte
                 continue
             at += 1
-        elif (at := scalar_end(at, stop)) == NULL:
+        elif (at := literal_end(at, stop)) == NULL:
             return DECLINED
         node.end = at - base
 
         while True:
-            if not inside:
-                return count if at == stop else DECLINED
-            byte = peek(&at, stop)
-            if byte == c",":
+            if at > last:
+                return DECLINED
+            if at[0] <= c" ":
+                at = blanks_end(at, last)
+            if at[0] == c"," and at < last:
                 at += 1
                 break
-            if byte != parent.kind + 2:
+            if at[0] != opener + 2:
                 return DECLINED
+            if inside == ROOT:
+                return count if at == last else DECLINED
             at += 1
             parent.end = at - base
             depth -= 1
             previous, inside = inside, parent.parent
             parent = nodes + inside
+            opener = parent.kind

@@ -26,8 +26,6 @@ cdef class ParsedFrame:
     cdef bint is_number(self, int node) except -1
     cdef bint is_true(self, int node) except -1
     cdef bint filled(self, int node) except -1
-    cdef bint equals(self, int node, str text) except -1
-    cdef bint same(self, int node, int other) except -1
     cdef str text(self, int node)
     cdef object integer(self, int node)
     cdef object value(self, int node)

@@ -64,7 +64,7 @@ class ParsedFrame:
                     found[name] = member
         return found or None
 
-    def mentions(self, node: int, words: tuple[str, ...]) -> bool:
+    def mentions(self, node: int, words: object) -> bool:
         return True
 
     def is_object(self, node: int) -> bool:
@@ -87,6 +87,9 @@ class ParsedFrame:
 
     def filled(self, node: int) -> bool:
         return bool(self.values[node])
+
+    def has_filled_member(self, node: int) -> bool:
+        return any(self.values[member] for member in self.members(node).values())
 
     def equals(self, node: int, text: str) -> bool:
         return bool(self.values[node] == text)

@@ -39,7 +39,8 @@ cdef inline cursor special(cursor at, cursor stop) noexcept:
     while True:
         word = load(at, stop)
         # Sets the top bit of each such byte. A borrow can set others, but only after the first.
-        found = ((word ^ ones * 0x22) - ones | (word ^ ones * 0x5C) - ones | word - ones * 0x20) & ~word & ones << 7
+        # With bit 1 flipped, the quote lies just above the control characters, and one subtraction finds them all.
+        found = ((word ^ ones * 0x02) - ones * 0x21 | (word ^ ones * 0x5C) - ones) & ~word & ones << 7
         if found:
             before = (found - 1) & ~found
             return at + ((before >> 7 & ones) * ones >> 56)
@@ -133,11 +134,18 @@ cdef inline cursor scalar_end(cursor at, cursor stop) noexcept:
     if at[0] == c'"':
         at = string_end(at + 1, stop, &escaped)
         return at if at == NULL else <cursor>(at + 1)
+    return literal_end(at, stop)
+
+
+cdef inline cursor literal_end(cursor at, cursor stop) noexcept:
+    """The same for what is no string. It starts before `stop`."""
+    if at[0] <= c"9":
+        return number_end(at, stop)
     if stop - at >= 4 and (memcmp(at, b"null", 4) == 0 or memcmp(at, b"true", 4) == 0):
         return at + 4
     if stop - at >= 5 and memcmp(at, b"false", 5) == 0:
         return at + 5
-    return number_end(at, stop)
+    return NULL
 
 
 cdef inline cursor value_end(cursor at, cursor stop, int depth) noexcept:

@@ -9,7 +9,7 @@ from sse_fast._chat.transcript cimport Transcript
 from sse_fast._json.parser cimport resolve
 from sse_fast._json.frame cimport Frame
 
-cdef tuple _TYPES, _ENDING_EXTRAS
+cdef tuple _TYPES
 
 
 @cython.no_gc
@@ -24,6 +24,7 @@ cdef class HeldBlock(Channel):
     cdef object take(self, Outlet outlet, str text)
 
 
+@cython.no_gc
 cdef class Reader(Dialect):
     cdef ChoiceState choice
     cdef dict held

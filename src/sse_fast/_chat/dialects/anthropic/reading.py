@@ -22,7 +22,6 @@ _TYPES = (
     "message_delta",
     "message_stop",
 )
-_ENDING_EXTRAS = ("container", "stop_details", "stop_sequence")
 
 
 class HeldBlock(Channel):
@@ -109,7 +108,8 @@ class Reader(Dialect):
         return True
 
     def index_in(self, frame: Frame) -> object:
-        return self.stream.key_at(frame, frame.get(frame.root, "index")) or 0
+        index = self.stream.key_at(frame, frame.get(frame.root, "index"))
+        return 0 if index is None else index
 
     def read_message(self, frame: Frame, message: int) -> None:
         stream = self.stream
@@ -132,8 +132,9 @@ class Reader(Dialect):
         if reason is not None:
             self.give_signature()
             self.finish(self.choice, reason, frame, 0)
-        for kind in _ENDING_EXTRAS:
-            stream.extra_once(kind, frame, frame.get(ending, kind), 0)
+        stream.extra_once("container", frame, frame.get(ending, "container"), 0)
+        stream.extra_once("stop_details", frame, frame.get(ending, "stop_details"), 0)
+        stream.extra_once("stop_sequence", frame, frame.get(ending, "stop_sequence"), 0)
         stream.extra_once("context_management", frame, frame.get(outer, "context_management"), 0)
         usage = frame.get(outer, "usage")
         if frame.is_object(usage) and (frame.get(usage, "output_tokens") or frame.members(usage)):

@@ -5,17 +5,17 @@ from sse_fast._chat.dialects.openai.calls cimport CallReader
 from sse_fast._chat.state cimport ChoiceState, StreamState
 from sse_fast._json.frame cimport Frame
 
-cdef tuple _FRAME_EXTRAS, _REASONING_NAMES, _DELTA_LABELS
 
-
+@cython.no_gc
 cdef class Reader(Dialect):
     cdef CallReader calls
     cdef bint has_reasoning
 
     cdef bint claims(self, Frame frame) except -1
 
-    @cython.locals(has_usage=bint, is_known=bint, repeatable=bint)
+    @cython.locals(node=int, has_usage=bint, is_known=bint, repeatable=bint)
     cdef bint read(self, Frame frame) except -1
+    cdef bint read_extra(self, Frame frame, int node, str kind) except -1
     cdef bint read_usage(self, Frame frame, int usage) except -1
 
     @cython.locals(repeatable=bint, message=int)
@@ -26,7 +26,7 @@ cdef class Reader(Dialect):
 
     @cython.locals(reasoning=int)
     cdef read_reasoning(self, Frame frame, ChoiceState choice, int delta)
-    cdef int reasoning_in(self, Frame frame, int node, str name) except -1
+    cdef int reasoning_in(self, Frame frame, int node, str name, int found) except -1
     cdef name_reasoning(self, str field)
     cdef read_parts(self, Frame frame, ChoiceState choice, int parts)
     cdef read_thought(self, Frame frame, ChoiceState choice, int part, int thought, str field)

@@ -12,10 +12,6 @@ from sse_fast._chat.state import ChoiceState, StreamState
 from sse_fast._errors import provider_error
 from sse_fast._json.frame import Frame
 
-# Perplexity repeats all but the last on every frame.
-_FRAME_EXTRAS = ("citations", "search_results", "images", "videos", "related_questions", "moderation")
-_REASONING_NAMES = ("reasoning_content", "reasoning", "reasoning_text", "thinking")
-_DELTA_LABELS = ("role", "name", "index", "channel", "token_id")
 
 
 class Reader(Dialect):
@@ -48,15 +44,24 @@ class Reader(Dialect):
                     self.read_usage(frame, frame.get(node, "usage"))  # Moonshot
                 repeatable &= self.read_choice(frame, node)
             node = frame.next(node)
-        for kind in _FRAME_EXTRAS:
-            node = frame.get(root, kind)
-            if node:
-                is_known = True
-                stream.extra_once(kind, frame, node, stream.choice(0).index)
+        is_known |= (
+            self.read_extra(frame, frame.get(root, "citations"), "citations")
+            | self.read_extra(frame, frame.get(root, "search_results"), "search_results")
+            | self.read_extra(frame, frame.get(root, "images"), "images")
+            | self.read_extra(frame, frame.get(root, "videos"), "videos")
+            | self.read_extra(frame, frame.get(root, "related_questions"), "related_questions")
+            | self.read_extra(frame, frame.get(root, "moderation"), "moderation")
+        )
         if frame.is_text(frame.get(groq, "error")):  # Groq says here why it stopped a stream early.
             stream.failure = provider_error(frame.value(groq))
         stream.repeatable = repeatable
         return is_known or self.claims(frame)
+
+    def read_extra(self, frame: Frame, node: int, kind: str) -> bool:
+        """A member of the frame itself, which Perplexity repeats on every frame."""
+        if node:
+            self.stream.extra_once(kind, frame, node, self.stream.choice(0).index)
+        return node != 0
 
     def read_usage(self, frame: Frame, usage: int) -> bool:
         if not usage:
@@ -117,8 +122,12 @@ class Reader(Dialect):
                 self.calls = CallReader(stream)
             repeatable = self.calls.read(frame, choice, delta, is_whole)
 
-        for label in _DELTA_LABELS:
-            frame.get(delta, label)
+        # These are labels, and no extras.
+        frame.get(delta, "role")
+        frame.get(delta, "name")
+        frame.get(delta, "index")
+        frame.get(delta, "channel")
+        frame.get(delta, "token_id")
         others = frame.others(delta)
         if others is not None:
             beside_fragment = stream.outputs > outputs
@@ -133,18 +142,19 @@ class Reader(Dialect):
     def read_reasoning(self, frame: Frame, choice: ChoiceState, delta: int) -> None:
         """Servers mirror it under several names. The first that has text counts."""
         stream = self.stream
-        reasoning = 0
-        for name in _REASONING_NAMES:
-            node = frame.get(delta, name)
-            if node and not reasoning:
-                reasoning = self.reasoning_in(frame, node, name)
+        reasoning = self.reasoning_in(frame, frame.get(delta, "reasoning_content"), "reasoning_content", 0)
+        reasoning = self.reasoning_in(frame, frame.get(delta, "reasoning"), "reasoning", reasoning)
+        reasoning = self.reasoning_in(frame, frame.get(delta, "reasoning_text"), "reasoning_text", reasoning)
+        reasoning = self.reasoning_in(frame, frame.get(delta, "thinking"), "thinking", reasoning)
         details = frame.get(delta, "reasoning_details")
         if details and frame.first(details):
             self.read_details(frame, choice, details, reasoning)
         elif reasoning:
             stream.say(stream.reasoning_of(choice), frame, reasoning)
 
-    def reasoning_in(self, frame: Frame, node: int, name: str) -> int:
+    def reasoning_in(self, frame: Frame, node: int, name: str, found: int) -> int:
+        if found or not node:
+            return found
         if frame.is_object(node):
             node = frame.get(node, "text") or frame.get(node, "content")
         if frame.is_text(node):

@@ -11,6 +11,7 @@ cdef dict _DELTAS, _DONES, _PART_FIELDS, _NAMED_CALLS
 cdef tuple _ENDINGS
 
 
+@cython.no_gc
 cdef class Reader(Dialect):
     cdef ChoiceState choice
     cdef list items
