@@ -1,6 +1,7 @@
 """Compiles every .pyx file, and every .py file that has a .pxd beside it."""
 
 import os
+import sys
 from pathlib import Path
 
 from Cython.Build import cythonize
@@ -8,6 +9,7 @@ from setuptools import Extension, setup
 
 SOURCE = Path("src")
 FLAGS = [] if os.name == "nt" else ["-O3", "-g0", "-Wall"]
+FLAGS += ["-fno-plt"] * (sys.platform == "linux")
 FLAGS += os.environ.get("SSE_FAST_CFLAGS", "").split()  # Unlike CFLAGS, these come last, and so win.
 DIRECTIVES = {
     "language_level": 3,

@@ -63,7 +63,9 @@ cdef class ChatDecoder(FrameDecoder):
     cdef const char* on_repeat(self, const char* start, const char* stop) except? NULL:
         cdef Found found
         cdef cursor end
-        cdef ChatPattern pattern = self.reader.match(<cursor>start, <cursor>stop, &found, &end)
+        if not self.reader.has_patterns:
+            return NULL
+        cdef ChatPattern pattern = <ChatPattern>self.reader.patterns.match(<cursor>start, <cursor>stop, &found, &end)
         if pattern is None or end == <cursor>stop or (end[0] != c"\n" and end[0] != c"\r"):
             return NULL
         self._repeated_lines += 1
@@ -77,7 +79,6 @@ cdef class ChatDecoder(FrameDecoder):
         return <const char*>end
 
     cdef int on_progress(self) except -1:
-        self.hopeful = self.reader.has_patterns
         return self.take_events(False) if self.reader.events else 0
 
     cdef int take_events(self, bint has_failed) except -1:

@@ -6,6 +6,8 @@ from sse_fast._json.frame cimport Frame
 
 cdef object _LENGTH, _CONTENT_FILTER
 
+cpdef bint is_labelled_error(Frame frame) except -1
+
 
 @cython.no_gc
 cdef class Dialect:

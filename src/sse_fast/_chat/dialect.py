@@ -19,6 +19,11 @@ _LENGTH = StopReason.length
 _CONTENT_FILTER = StopReason.content_filter
 
 
+def is_labelled_error(frame: Frame) -> bool:
+    root = frame.root
+    return frame.equals(frame.get(root, "type"), "error") or frame.equals(frame.get(root, "object"), "error")
+
+
 class Dialect:
     """Reads the frames of one stream into its state. A subclass writes `claims`, `read` and `count`."""
 

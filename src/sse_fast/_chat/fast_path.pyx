@@ -52,7 +52,9 @@ cdef class FastReader(ChatReader):
         cdef cursor start = <cursor>PyBytes_AS_STRING(raw)
         cdef cursor end
         cdef Found found
-        cdef ChatPattern pattern = self.match(start, start + len(raw), &found, &end)
+        cdef ChatPattern pattern = None
+        if self.has_patterns:
+            pattern = <ChatPattern>self.patterns.match(start, start + len(raw), &found, &end)
         if pattern is None or end != start + len(raw):
             return self.read_bytes(start, len(raw), bare)
         if (event := self.repeat(pattern, &found)) is not None:
@@ -131,9 +133,6 @@ cdef class FastReader(ChatReader):
             self.patterns.add(pattern)
             self.has_patterns = True
         return 0
-
-    cdef ChatPattern match(self, cursor start, cursor stop, Found* found, cursor* end):
-        return <ChatPattern>self.patterns.match(start, stop, found, end) if self.has_patterns else None
 
     cdef object repeat(self, ChatPattern pattern, Found* found):
         """Does what reading the frame would. It gives the frame's last event or None, and appends any others."""

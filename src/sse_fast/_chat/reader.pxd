@@ -1,6 +1,6 @@
 cimport cython
 
-from sse_fast._chat.dialect cimport Dialect
+from sse_fast._chat.dialect cimport Dialect, is_labelled_error
 from sse_fast._chat.events cimport done_event
 from sse_fast._chat.state cimport ChoiceState, StreamState
 from sse_fast._framing.receiver cimport Receiver
@@ -38,10 +38,7 @@ cdef class ChatReader(Receiver):
     cdef bint detect(self, Frame frame) except -1
 
     @cython.locals(error=int)
-    cdef bint names_an_error(self, Frame frame) except -1
-
-    @cython.locals(error=int)
-    cdef bint hints_at_an_error(self, Frame frame) except -1
+    cdef bint has_error(self, Frame frame, bint is_known, bint has_output) except -1
 
     cdef end_marker(self)
     cdef failure(self, bytes report)

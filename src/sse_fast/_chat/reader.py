@@ -10,7 +10,7 @@ import re
 from collections.abc import Callable
 from typing import Any
 
-from sse_fast._chat.dialect import NO_USAGE, Dialect
+from sse_fast._chat.dialect import NO_USAGE, Dialect, is_labelled_error
 from sse_fast._chat.dialects import DIALECTS
 from sse_fast._chat.events import Done, Usage, done_event
 from sse_fast._chat.failures import CLUES, has_failure
@@ -84,14 +84,14 @@ class ChatReader(Receiver):
             self.stream.begin_frame(bare)
             is_known = self.dialect.read(frame)
         stream = self.stream
-        if self.names_an_error(frame) or (stream.outputs == outputs and self.hints_at_an_error(frame)):
+        if self.has_error(frame, is_known, stream.outputs > outputs):
             raise provider_error(frame.value(frame.root))
         if stream.failure is not None:
             failure, stream.failure = stream.failure, None
             raise failure
         if not is_known:
-            stream.repeatable = False
-            if not frame.equals(frame.get(frame.root, "type"), "ping"):
+            stream.repeatable = frame.equals(frame.get(frame.root, "type"), "ping")
+            if not stream.repeatable:
                 raw = frame.raw()
                 self.skipped(raw, True)
                 self.last_foreign = raw[:_LARGEST_FOREIGN]
@@ -111,23 +111,21 @@ class ChatReader(Receiver):
                 return True
         return False
 
-    def names_an_error(self, frame: Frame) -> bool:
-        """This counts beside output too."""
-        error = frame.get(frame.root, "error")
-        if error and (frame.is_text(error) or (frame.is_object(error) and self.stream.is_substantial(frame, error))):
+    def has_error(self, frame: Frame, is_known: bool, has_output: bool) -> bool:
+        root = frame.root
+        error = frame.get(root, "error")
+        if error and (frame.is_text(error) or (frame.is_object(error) and frame.has_filled_member(error))):
             return True
-        return frame.equals(frame.get(frame.root, "type"), "error") or frame.equals(
-            frame.get(frame.root, "object"), "error"
-        )
-
-    def hints_at_an_error(self, frame: Frame) -> bool:
-        """Looks at the members that the dialect has no use for."""
-        error = frame.get(frame.root, "error")
+        if not is_known and is_labelled_error(frame):
+            return True
+        if has_output:
+            return False
+        # Without output, any member that the dialect has no use for may tell of one.
         if error and has_failure({"error": frame.value(error)}):
             return True
-        if not frame.mentions(frame.root, _CLUES):
+        if not frame.mentions(root, _CLUES):
             return False
-        others = frame.others(frame.root)
+        others = frame.others(root)
         return others is not None and has_failure({name: frame.value(node) for name, node in others.items()})
 
     # What the framer tells.

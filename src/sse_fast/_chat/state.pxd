@@ -7,7 +7,7 @@ from sse_fast._json.parser cimport resolve
 from sse_fast._json.frame cimport Frame
 from sse_fast._surrogates cimport has_surrogate
 
-cdef Py_ssize_t _MOST_REMEMBERED, _REMEMBERED_SIZE
+cdef Py_ssize_t MAX_CHOICES, MAX_CALLS, _MOST_REMEMBERED, _REMEMBERED_SIZE
 cdef object _STOP, _TOOL_CALLS
 
 

@@ -104,15 +104,16 @@ class StreamState(Outlet):
         return choice
 
     def choice_at(self, frame: Frame, node: int) -> ChoiceState:
-        index = frame.integer(node)
-        if index is None or index <= 0:
-            return self.choice(0)
-        if index >= MAX_CHOICES:
+        index = frame.small(node)
+        if index >= MAX_CHOICES or (index < 0 and node and (frame.integer(node) or 0) > 0):
             raise MalformedStreamError(f"the server sent a choice index past the limit of {MAX_CHOICES} choices")
-        return self.choice(index)
+        return self.choice(max(index, 0))
 
     def key_at(self, frame: Frame, node: int) -> int | str | None:
         """An index as a dict key. A server could pick large integers that collide, which it cannot do with strings."""
+        small = frame.small(node)
+        if small >= 0:
+            return small
         index = frame.integer(node)
         return index if index is None or 0 <= index < MAX_CALLS else f"#{index}"
 
@@ -222,11 +223,13 @@ class StreamState(Outlet):
             self.outputs += 1
             self.give(event)
 
-    def annotate_call(self, call: Call, frame: Frame, members: dict[str, int] | None) -> None:
-        """Gives a call's other members, such as a thought signature."""
+    def annotate_call(self, call: Call, frame: Frame, members: dict[str, Any] | None) -> None:
+        """Gives a call's other members, such as a thought signature. It uses up the dict of their nodes."""
         if members:
-            value = {name: frame.value(node) for name, node in members.items()}
-            self.extra("tool_call", {**value, "index": call.number}, call.choice)
+            for name, node in members.items():
+                members[name] = frame.value(node)
+            members["index"] = call.number
+            self.extra("tool_call", members, call.choice)
 
     # Extras.
 

@@ -23,7 +23,7 @@ cdef class FrameDecoder(LineDecoder):
 
     # For the subclass, which has the bytes for the call only. `on_frame` is `Receiver.frame` without a copy.
     cdef bint on_frame(self, const char* start, Py_ssize_t size, bint bare) except -1
-    # While `hopeful`: may deal with a frame that starts here and has a line end after it, and then gives that.
+    # It may deal with a frame that starts here and has a line end after it, and then gives that.
     cdef const char* on_repeat(self, const char* start, const char* stop) except? NULL
     # Called after the receiver has been given anything.
     cdef int on_progress(self) except -1

@@ -5,6 +5,8 @@ Lines that are plainly one frame, or plainly nothing, are dealt with here in pla
 
 cimport cython
 from cpython.bytes cimport PyBytes_FromStringAndSize
+from libc.stdint cimport uint64_t
+from libc.string cimport memcpy
 
 from sse_fast._framing.aws_framer cimport AWSFramer
 from sse_fast._framing.json_framer cimport JSONFramer
@@ -25,6 +27,19 @@ cdef inline const char* data_in(const char* line, const char* stop) noexcept:
 
 cdef inline bint names_no_error(const char* line, Py_ssize_t size) noexcept:
     return size > 7 and starts(line, size, b"event: ", 7) and c" " < line[7] != c"e"
+
+
+cdef inline const char* name_end(const char* at, const char* stop) noexcept:
+    """The line end after a name that has no control character, or NULL."""
+    cdef uint64_t word, ones = 0x0101010101010101ULL
+    while stop - at >= 8:
+        memcpy(&word, at, 8)
+        if (word - ones * 0x20) & ~word & ones << 7:
+            break
+        at += 8
+    while at < stop and <unsigned char>at[0] >= 0x20:
+        at += 1
+    return at if at < stop and (at[0] == c"\n" or at[0] == c"\r") else NULL
 
 
 cdef class FrameDecoder(LineDecoder):
@@ -74,10 +89,12 @@ cdef class FrameDecoder(LineDecoder):
         return self.catch_up()
 
     cdef const char* shortcut(self, const char* line, const char* stop) except? NULL:
-        line = data_in(line, stop)
-        if self.mid_frame or line == stop or line[0] != c"{":
+        if self.mid_frame:
             return NULL
-        return self.on_repeat(line, stop)
+        if names_no_error(line, stop - line):
+            return name_end(line + 7, stop)
+        line = data_in(line, stop)
+        return self.on_repeat(line, stop) if line < stop and line[0] == c"{" else NULL
 
     cdef int on_tail(self) except -1:
         if self.tail.size >= PEEK_SIZE - 1 and (self.tail.data[5] == c"[" or self.tail.data[6] == c"["):
@@ -108,7 +125,7 @@ cdef class FrameDecoder(LineDecoder):
     cdef int catch_up(self) except -1:
         if self.lines is not None:
             self.held, self.mid_frame = self.lines.held(), not self.lines.is_idle()
-        self.complete = self.receiver.ended
+        self.complete, self.hopeful = self.receiver.ended, not self.strip_bom
         return self.on_progress()
 
     cdef bint on_frame(self, const char* start, Py_ssize_t size, bint bare) except -1:

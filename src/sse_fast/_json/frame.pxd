@@ -53,14 +53,25 @@ cdef class Frame:
     cdef inline void mark(self, int node, int marks) noexcept:
         self.nodes[node].marks |= marks
 
-    cdef int find(self, int node, cursor name, Py_ssize_t size) noexcept
-    cdef int look_up(self, int node, cursor name, Py_ssize_t size) except -1
+    cdef inline int find(self, int node, cursor name, Py_ssize_t size) noexcept:
+        """An object's member, in the index."""
+        cdef Node* nodes = self.nodes
+        cdef size_t member = nodes[node].head
+        while member and (nodes[member].name_size != size or memcmp(self.base + nodes[member].name, name, size) != 0):
+            member = nodes[member].link
+        return member
+
+    cdef int get_parsed(self, int node, const char* name) except -1
 
     cdef inline int get(self, int node, const char* name) except -1:
         self.mark(node, OPENED)
         if not self.nodes[node].names & name_bit(<cursor>name, strlen(name)):
             return 0
-        return self.look_up(node, <cursor>name, strlen(name))
+        if self.parsed is not None:
+            return self.get_parsed(node, name)
+        node = self.find(node, <cursor>name, strlen(name))
+        self.mark(node, SEEN)
+        return 0 if self.nodes[node].kind == c"n" else node
 
     cdef inline int first(self, int node) except -1:
         self.mark(node, OPENED)
@@ -130,6 +141,7 @@ cdef class Frame:
         self.mark(node, EXACT)
         return self.pass_text(node) if node else None
 
+    cdef Py_ssize_t small(self, int node) except -2
     cdef object integer(self, int node)
     cdef str spelling(self, int node)
     cdef object value(self, int node)

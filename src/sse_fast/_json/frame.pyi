@@ -50,6 +50,8 @@ class Frame:
     def text(self, node: int) -> str | None:
         """A string that is not empty."""
     def integer(self, node: int) -> int | None: ...
+    def small(self, node: int) -> int:
+        """An integer from 0 to 9999, or else -1. It costs less."""
     def spelling(self, node: int) -> str:
         """A number as the frame writes it."""
     def value(self, node: int) -> Any: ...

@@ -4,7 +4,7 @@ cimport cython
 from cpython.mem cimport PyMem_Free, PyMem_Malloc
 from cpython.unicode cimport PyUnicode_1BYTE_DATA, PyUnicode_AsUTF8AndSize
 from libc.stdint cimport uint64_t
-from libc.string cimport memcmp, memcpy, strlen
+from libc.string cimport memcpy, strlen
 
 from sse_fast._framing.lines cimport decode, is_ascii
 from sse_fast._json.parser cimport parse
@@ -97,22 +97,8 @@ cdef class Frame:
             self.count += 1
         return node
 
-    cdef int find(self, int node, cursor name, Py_ssize_t size) noexcept:
-        cdef Node* member
-        node = self.nodes[node].head if self.nodes[node].kind == c"{" else 0
-        while node:
-            member = self.nodes + node
-            if member.name_size == size and memcmp(self.base + member.name, name, size) == 0:
-                break
-            node = member.link
-        return node
-
-    cdef int look_up(self, int node, cursor name, Py_ssize_t size) except -1:
-        if self.parsed is not None:
-            return self.reached(self.parsed.get(node, decode(<const char*>name, size)))
-        node = self.find(node, name, size)
-        self.mark(node, SEEN)
-        return 0 if self.nodes[node].kind == c"n" else node
+    cdef int get_parsed(self, int node, const char* name) except -1:
+        return self.reached(self.parsed.get(node, decode(name, strlen(name))))
 
     cdef bint spells(self, int node, const char* text) except -1:
         return self.pass_text(node) == decode(text, strlen(text))
@@ -137,7 +123,7 @@ cdef class Frame:
                 twin = self.first(twins[parent])
                 for _ in range(<int>key):
                     twin = self.next(twin)
-            elif type(key) is str and key.isascii():
+            elif type(key) is str and key.isascii() and self.is_object(twins[parent]):
                 name = <cursor>PyUnicode_AsUTF8AndSize(key, &size)
                 twin = self.find(twins[parent], name, size)
             else:
@@ -272,22 +258,26 @@ cdef class Frame:
         self.mark(other, marks)
         return equal
 
-    cdef object integer(self, int node):
+    cdef Py_ssize_t small(self, int node) except -2:
         cdef cursor at, end
-        cdef long long number = 0
+        cdef Py_ssize_t number = 0
         self.mark(node, EXACT)
         if self.parsed is not None:
-            return self.parsed.integer(node)
-        if not self.is_number(node):
-            return None
+            return self.parsed.small(node)
         at, end = self.base + self.nodes[node].start, self.base + self.nodes[node].end
-        if end - at <= 18:
-            while at < end and c"0" <= at[0] <= c"9":
-                number = number * 10 + (at[0] - c"0")
-                at += 1
-            if at == end:
-                return number
-        value = self.value(node)
+        if not 0 < end - at <= 4:
+            return -1
+        at += at[0] == c"-" and end - at == 2 and at[1] == c"0"
+        while at < end and c"0" <= at[0] <= c"9":
+            number = number * 10 + (at[0] - c"0")
+            at += 1
+        return number if at == end else -1
+
+    cdef object integer(self, int node):
+        cdef Py_ssize_t number = self.small(node)
+        if number >= 0:
+            return number
+        value = self.value(node) if self.is_number(node) else None
         return value if type(value) is int else None
 
     cdef str spelling(self, int node):

@@ -5,6 +5,7 @@ The JSON parser then has the last word.
 """
 
 from libc.stdint cimport uint16_t, uint32_t, uint64_t
+from libc.string cimport memset
 
 from sse_fast._json.scan cimport cursor, literal_end, special, string_end
 
@@ -59,21 +60,22 @@ cdef inline int build(cursor base, cursor stop, Node* nodes, int room) noexcept:
     cdef bint escaped
     if not 2 <= stop - base <= LARGEST_INDEXED or base[0] != c"{" or last[0] != c"}":
         return DECLINED
-    nodes[0] = Node(0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0)
-    nodes[ROOT] = Node(0, 0, stop - base, 0, 0, 0, 0, 0, c"{", 0, 0)
-    if blanks_end(at, last) == last:
+    memset(nodes, 0, 2 * sizeof(Node))
+    parent.kind, parent.end = opener, stop - base
+    if at[0] != c'"' and blanks_end(at, last) == last:
         return count
     while True:  # Here `at` is never past `last`.
         if count == <size_t>room:
             return NEEDS_ROOM
         node = nodes + count
-        node[0] = Node(0, 0, 0, 0, 0, 0, 0, inside, 0, 0, 0)
+        memset(node, 0, sizeof(Node))
+        node.parent = inside
         if opener == c"{":
-            if at[0] != c'"' and (at := blanks_end(at, last))[0] != c'"':
+            if (at[0] != c'"' and (at := blanks_end(at, last))[0] != c'"') or at == last:
                 return DECLINED
             name = at + 1
-            at = special(name, stop)
-            if at >= last or at[0] != c'"' or at - name > 0xFFFF:
+            at = special(name, last)
+            if at[0] != c'"' or at - name > 0xFFFF:
                 return DECLINED
             node.name, node.name_size = name - base, at - name
             parent.names |= name_bit(name, at - name)
@@ -95,11 +97,13 @@ cdef inline int build(cursor base, cursor stop, Node* nodes, int room) noexcept:
         previous = count
         count += 1
 
-        if byte == c'"':
-            if (at := string_end(at + 1, stop, &escaped)) == NULL:
-                return DECLINED
+        if byte == c'"' and at < last:
+            at = special(at + 1, last)
+            if at[0] != c'"':
+                if (at := string_end(at, stop, &escaped)) == NULL:
+                    return DECLINED
+                node.escaped = True
             at += 1
-            node.escaped = escaped
         elif byte | 0x20 == c"{":  # Either opening bracket. In ASCII, each closing one is two after its opening one.
             if at >= last:
                 return DECLINED

@@ -28,6 +28,7 @@ cdef class ParsedFrame:
     cdef bint filled(self, int node) except -1
     cdef str text(self, int node)
     cdef object integer(self, int node)
+    cdef Py_ssize_t small(self, int node) except -2
     cdef object value(self, int node)
     cdef bytes source(self, int node)
     cdef bytes source_with_blank(self, int node, int member)

@@ -103,6 +103,10 @@ class ParsedFrame:
     def integer(self, node: int) -> int | None:
         return self.values[node] if type(self.values[node]) is int else None
 
+    def small(self, node: int) -> int:
+        number = self.integer(node)
+        return number if number is not None and 0 <= number <= 9999 else -1
+
     def value(self, node: int) -> Any:
         return self.values[node]
 

@@ -18,14 +18,8 @@ cdef enum:
     DEEPEST = 16
 
 
-cdef inline uint64_t load(cursor at, cursor stop) noexcept:
-    """The next eight bytes, the first lowest, and zeros past `stop`."""
-    cdef uint64_t word = 0
-    cdef int i
-    if stop - at < 8:
-        for i in range(stop - at):
-            word |= <uint64_t>at[i] << 8 * i
-        return word
+cdef inline uint64_t load(cursor at) noexcept:
+    """The next eight bytes, the first lowest."""
     return (
         <uint64_t>at[0] | <uint64_t>at[1] << 8 | <uint64_t>at[2] << 16 | <uint64_t>at[3] << 24
         | <uint64_t>at[4] << 32 | <uint64_t>at[5] << 40 | <uint64_t>at[6] << 48 | <uint64_t>at[7] << 56
@@ -35,16 +29,18 @@ cdef inline uint64_t load(cursor at, cursor stop) noexcept:
 cdef inline cursor special(cursor at, cursor stop) noexcept:
     """The next quote, backslash or control character, or `stop`. No branch depends on where in a word it is."""
     cdef uint64_t ones = 0x0101010101010101ULL
-    cdef uint64_t word, found, before
-    while True:
-        word = load(at, stop)
+    cdef uint64_t word, found
+    while stop - at >= 8:
+        word = load(at)
         # Sets the top bit of each such byte. A borrow can set others, but only after the first.
         # With bit 1 flipped, the quote lies just above the control characters, and one subtraction finds them all.
         found = ((word ^ ones * 0x02) - ones * 0x21 | (word ^ ones * 0x5C) - ones) & ~word & ones << 7
         if found:
-            before = (found - 1) & ~found
-            return at + ((before >> 7 & ones) * ones >> 56)
+            return at + (((found & -found) >> 7) * 0x0001020304050607ULL >> 56)
         at += 8
+    while at < stop and at[0] >= 0x20 and at[0] != c'"' and at[0] != c"\\":
+        at += 1
+    return at
 
 
 cdef inline cursor spaces_end(cursor at, cursor stop) noexcept:
@@ -87,10 +83,12 @@ cdef inline cursor string_end(cursor at, cursor stop, bint* escaped) noexcept:
     escaped[0] = False
     while True:
         at = special(at, stop)
-        if at >= stop or at[0] < 0x20:
+        if at >= stop:
             return NULL
         if at[0] == c'"':
             return at
+        if at[0] < 0x20:
+            return NULL
         escaped[0] = True
         if stop - at >= 2 and unescaped(at[1]) >= 0:
             at += 2

@@ -1,6 +1,6 @@
 cimport cython
 
-from sse_fast._chat.dialect cimport Dialect
+from sse_fast._chat.dialect cimport Dialect, is_labelled_error
 from sse_fast._chat.dialects.openai.calls cimport CallReader
 from sse_fast._chat.state cimport ChoiceState, StreamState
 from sse_fast._json.frame cimport Frame

@@ -5,7 +5,7 @@ from __future__ import annotations
 from typing import Any
 
 from sse_fast._chat.counts import number, usage_of
-from sse_fast._chat.dialect import Dialect
+from sse_fast._chat.dialect import Dialect, is_labelled_error
 from sse_fast._chat.dialects.openai.calls import CallReader
 from sse_fast._chat.events import StopReason, Usage
 from sse_fast._chat.state import ChoiceState, StreamState
@@ -32,6 +32,8 @@ class Reader(Dialect):
     def read(self, frame: Frame) -> bool:
         stream, root = self.stream, frame.root
         choices, groq = frame.get(root, "choices"), frame.get(root, "x_groq")
+        if not frame.filled(choices) and is_labelled_error(frame):
+            return False
         has_usage = self.read_usage(frame, frame.get(root, "usage")) or self.read_usage(frame, frame.get(groq, "usage"))
         is_known = has_usage or frame.is_array(choices)
         if frame.is_array(choices):

@@ -15,7 +15,7 @@ cdef class ItemText(Channel):
     cdef bint has_lost_spans
     cdef Py_ssize_t start
     cdef Py_ssize_t end
-    cdef object part
+    cdef Py_ssize_t part
     cdef Py_ssize_t part_spans
     cdef bint part_is_done
     cdef Transcript original
@@ -23,7 +23,7 @@ cdef class ItemText(Channel):
 
     cdef object take(self, Outlet outlet, str text)
     cdef close_span(self, Outlet outlet)
-    cdef begin_part(self, Outlet outlet, object index)
+    cdef begin_part(self, Outlet outlet, Py_ssize_t index)
 
     @cython.locals(first=Py_ssize_t, is_empty=bint)
     cdef bint settle(self, Outlet outlet, str final, bint last_part) except -1

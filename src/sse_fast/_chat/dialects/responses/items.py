@@ -22,7 +22,7 @@ class ItemText(Channel):
         self.spans: list[tuple[int, int]] | None = None
         self.has_lost_spans = False
         self.start = self.end = -1
-        self.part: int | None = None  # The index of the last part,
+        self.part = -1  # The index of the last part, if it had one,
         self.part_spans = 0  # how many spans come before it,
         self.part_is_done = False  # and whether the API has said that it is whole.
         # Some servers send reasoning again as its summary. While this repeats `original`, it gives nothing.
@@ -53,7 +53,7 @@ class ItemText(Channel):
                 self.has_lost_spans = True
         self.start = self.end
 
-    def begin_part(self, outlet: Outlet, index: int | None) -> None:
+    def begin_part(self, outlet: Outlet, index: int) -> None:
         outlet.changed = True
         self.close_span(outlet)
         self.given.begin_part()

@@ -7,8 +7,8 @@ from sse_fast._chat.dialects.responses.items cimport Item, ItemText
 from sse_fast._chat.state cimport ChoiceState, StreamState
 from sse_fast._json.frame cimport Frame
 
-cdef dict _DELTAS, _DONES, _PART_FIELDS, _NAMED_CALLS
-cdef tuple _ENDINGS
+cdef dict _PART_FIELDS, _NAMED_CALLS
+cdef tuple _MEDIA
 
 
 @cython.no_gc
@@ -23,8 +23,13 @@ cdef class Reader(Dialect):
 
     cdef bint claims(self, Frame frame) except -1
 
-    @cython.locals(kind=str, item=Item)
+    @cython.locals(name=str)
     cdef bint read(self, Frame frame) except -1
+    cdef bint read_fragments(self, Frame frame, int kind) except -1
+    cdef bint read_wholes(self, Frame frame, int kind) except -1
+
+    @cython.locals(item=Item)
+    cdef bint read_items(self, Frame frame, int kind) except -1
     cdef read_opening(self, Frame frame, int response, bint is_first)
 
     @cython.locals(item=Item)
@@ -37,8 +42,8 @@ cdef class Reader(Dialect):
 
     @cython.locals(text=ItemText)
     cdef ItemText new_text(self, Item item, str kind, TextChannel target, ItemText twin)
-    cdef object part_index(self, Frame frame, str field)
-    cdef read_delta(self, Frame frame, Item item, str field)
+    cdef Py_ssize_t part_index(self, Frame frame, str field) except -2
+    cdef read_delta(self, Frame frame, str field)
     cdef read_done(self, Frame frame, str field, int whole, bint is_first_word)
     cdef announce(self, Frame frame, Item item, int value)
     cdef bint is_served(self, Frame frame, Item item, int value, str name) except -1
@@ -46,7 +51,7 @@ cdef class Reader(Dialect):
     @cython.locals(kind=str, is_news=bint, seal=Py_ssize_t)
     cdef close_item(self, Frame frame, Item item, int value)
     cdef close_call(self, Frame frame, Call call, int value, int arguments)
-    cdef str joined(self, Frame frame, int parts, str member)
+    cdef str joined(self, Frame frame, int parts, const char* member)
     cdef bint settle(self, Item item, str field, str final) except -1
 
     @cython.locals(is_news=bint)

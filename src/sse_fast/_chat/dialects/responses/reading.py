@@ -14,27 +14,15 @@ from sse_fast._chat.counts import number, usage_of
 from sse_fast._chat.dialect import Dialect
 from sse_fast._chat.dialects.responses import kinds
 from sse_fast._chat.dialects.responses.items import Item, ItemText
+from sse_fast._chat.dialects.responses.kinds import without_arguments, without_place, without_text
 from sse_fast._chat.events import StopReason, Usage
 from sse_fast._chat.state import StreamState
 from sse_fast._errors import provider_error
 from sse_fast._json.frame import Frame
 from sse_fast._json.parser import compact, resolve
 
-# For the events of each stream of fragments: where they go, and the member that has the whole in the `.done` event.
-_STREAMS = {
-    "output_text": ("text", "text"),
-    "refusal": ("refusal", "refusal"),
-    "reasoning_summary_text": ("summary", "text"),
-    "reasoning_text": ("reasoning", "text"),
-    "reasoning": ("reasoning", "text"),
-    "function_call_arguments": ("call", "arguments"),
-    "custom_tool_call_input": ("call", "input"),
-}
-_DELTAS = {f"response.{name}.delta": field for name, (field, _) in _STREAMS.items()}
-_DONES = {f"response.{name}.done": place for name, place in _STREAMS.items()}
 _PART_FIELDS = {"output_text": "text", "refusal": "refusal", "reasoning_text": "reasoning", "summary_text": "summary"}
-_ENDINGS = ("response.completed", "response.done", "response.incomplete", "response.failed", "response.cancelled")
-_LAST_PART = 1 << 30
+_MEDIA = kinds.MEDIA
 _NAMED_CALLS = kinds.NAMED_CALLS
 
 
@@ -64,47 +52,94 @@ class Reader(Dialect):
         return frame.equals(frame.get(frame.root, "object"), "response")
 
     def read(self, frame: Frame) -> bool:
-        item: Item | None
+        kind = frame.get(frame.root, "type")
+        if self.read_fragments(frame, kind) or self.read_wholes(frame, kind) or self.read_items(frame, kind):
+            return True
+        response = frame.get(frame.root, "response")
+        if frame.equals(kind, "response.created"):
+            self.read_opening(frame, response, True)
+        elif frame.equals(kind, "response.completed") or frame.equals(kind, "response.done"):
+            self.read_ending(frame, response, "completed")
+        else:
+            name = frame.text(kind) or ""
+            if name in ("response.incomplete", "response.failed", "response.cancelled"):
+                self.read_ending(frame, response, name.removeprefix("response."))
+            elif name in _MEDIA:
+                self.stream.extra(name, frame.deferred(frame.root), 0)
+            elif frame.equals(frame.get(frame.root, "object"), "response"):
+                if frame.text(frame.get(frame.root, "status")) not in ("queued", "in_progress"):
+                    self.read_ending(frame, frame.root, "completed")
+            elif name.startswith("response."):
+                self.read_opening(frame, response, False)
+            else:
+                return False
+        return True
+
+    # These three say whether the event was of a kind that they read.
+
+    def read_fragments(self, frame: Frame, kind: int) -> bool:
+        if frame.equals(kind, "response.output_text.delta"):
+            self.read_delta(frame, "text")
+        elif frame.equals(kind, "response.reasoning_summary_text.delta"):
+            self.read_delta(frame, "summary")
+        elif frame.equals(kind, "response.reasoning_text.delta") or frame.equals(kind, "response.reasoning.delta"):
+            self.read_delta(frame, "reasoning")
+        elif frame.equals(kind, "response.refusal.delta"):
+            self.read_delta(frame, "refusal")
+        elif frame.equals(kind, "response.function_call_arguments.delta") or frame.equals(
+            kind, "response.custom_tool_call_input.delta"
+        ):
+            self.read_delta(frame, "call")
+        else:
+            return False
+        return True
+
+    def read_wholes(self, frame: Frame, kind: int) -> bool:
         root = frame.root
-        kind = frame.text(frame.get(root, "type")) or ""
-        field = _DELTAS.get(kind)
-        if field is not None:
-            self.read_delta(frame, self.item_of(frame, frame.get(root, "item_id")), field)
-        elif kind in _DONES:
-            field, member = _DONES[kind]
-            self.read_done(frame, field, frame.get(root, member) or frame.get(root, "text"), True)
-        elif kind == "response.content_part.done" or kind == "response.reasoning_summary_part.done":
+        if frame.equals(kind, "response.output_text.done"):
+            self.read_done(frame, "text", frame.get(root, "text"), True)
+        elif frame.equals(kind, "response.reasoning_summary_text.done"):
+            self.read_done(frame, "summary", frame.get(root, "text"), True)
+        elif frame.equals(kind, "response.reasoning_text.done") or frame.equals(kind, "response.reasoning.done"):
+            self.read_done(frame, "reasoning", frame.get(root, "text"), True)
+        elif frame.equals(kind, "response.refusal.done"):
+            self.read_done(frame, "refusal", frame.get(root, "refusal") or frame.get(root, "text"), True)
+        elif frame.equals(kind, "response.function_call_arguments.done"):
+            self.read_done(frame, "call", frame.get(root, "arguments"), True)
+        elif frame.equals(kind, "response.custom_tool_call_input.done"):
+            self.read_done(frame, "call", frame.get(root, "input"), True)
+        elif frame.equals(kind, "response.content_part.done") or frame.equals(
+            kind, "response.reasoning_summary_part.done"
+        ):
             part = frame.get(root, "part")
             field = _PART_FIELDS.get(frame.text(frame.get(part, "type")) or "")
             if field is not None:
-                self.read_done(frame, field, frame.get(part, "refusal" if field == "refusal" else "text"), False)
-        elif kind == "response.output_item.added":
+                self.read_done(frame, field, frame.get(part, "refusal") or frame.get(part, "text"), False)
+        else:
+            return False
+        return True
+
+    def read_items(self, frame: Frame, kind: int) -> bool:
+        item: Item | None
+        root = frame.root
+        if frame.equals(kind, "response.output_item.added"):
             value = frame.get(root, "item")
             item = self.item_of(frame, frame.get(value, "id"))
             if item.is_announced:  # Some proxies give every item the same index.
                 key = self.stream.key_at(frame, frame.get(root, "output_index")) or 0
                 item = self.by_key[key] = self.new_item(None)
             self.announce(frame, item, value)
-        elif kind == "response.output_item.done":
+        elif frame.equals(kind, "response.output_item.done"):
             value = frame.get(root, "item")
             item = self.by_key.get(frame.text(frame.get(value, "call_id")))
             if item is None or item.kind != frame.text(frame.get(value, "type")):  # A call's output has its `call_id`.
                 item = self.item_of(frame, frame.get(value, "id"))
             if not item.is_closed:
                 self.close_item(frame, item, value)
-        elif kind == "response.output_text.annotation.added":
+        elif frame.equals(kind, "response.output_text.annotation.added"):
             item = self.item_of(frame, frame.get(root, "item_id"))
             item.annotations += 1
             self.stream.pass_extra("annotation", frame, frame.get(root, "annotation"), 0)
-        elif kind in _ENDINGS:
-            self.read_ending(frame, frame.get(root, "response"), kind.removeprefix("response."))
-        elif kind in kinds.MEDIA:
-            self.stream.extra(kind, frame.deferred(root), 0)
-        elif frame.equals(frame.get(root, "object"), "response"):
-            if frame.text(frame.get(root, "status")) not in ("queued", "in_progress"):
-                self.read_ending(frame, root, "completed")
-        elif kind.startswith("response."):
-            self.read_opening(frame, frame.get(root, "response"), kind == "response.created")
         else:
             return False
         return True
@@ -171,12 +206,13 @@ class Reader(Dialect):
         self.stream.channels.append(text)
         return text
 
-    def part_index(self, frame: Frame, field: str) -> int | None:
-        index = frame.integer(frame.get(frame.root, "summary_index" if field == "summary" else "content_index"))
-        return None if index is None else min(max(index, 0), _LAST_PART)
+    def part_index(self, frame: Frame, field: str) -> int:
+        root = frame.root
+        return frame.small(frame.get(root, "summary_index") if field == "summary" else frame.get(root, "content_index"))
 
-    def read_delta(self, frame: Frame, item: Item, field: str) -> None:
+    def read_delta(self, frame: Frame, field: str) -> None:
         stream = self.stream
+        item = self.item_of(frame, frame.get(frame.root, "item_id"))
         delta = frame.get(frame.root, "delta")
         if not frame.is_text(delta) or item.is_served:
             pass
@@ -203,7 +239,7 @@ class Reader(Dialect):
             self.call_of(item).settle(self.stream, final)
             return
         text, index = self.text_of(item, field), self.part_index(frame, field)
-        if index is not None and text.part is not None and index != text.part:
+        if index >= 0 and text.part >= 0 and index != text.part:
             if index < text.part:
                 return  # The finished item will have it.
             text.begin_part(self.stream, index)
@@ -211,7 +247,7 @@ class Reader(Dialect):
             text.begin_part(self.stream, index)
         text.settle(self.stream, final, True)
         text.part_is_done = True
-        if index is not None:
+        if index >= 0:
             text.part = index
 
     def announce(self, frame: Frame, item: Item, value: int) -> None:
@@ -254,16 +290,16 @@ class Reader(Dialect):
         """Gives what is missing of the item, and then the item, unless it has been given as it is."""
         self.announce(frame, item, value)
         kind = item.kind or "item"
-        reshape = kinds.without_place
+        reshape = without_place
         is_news = False
         if kind == "message":
-            is_news, reshape = self.close_message(frame, item, frame.get(value, "content")), kinds.without_text
+            is_news, reshape = self.close_message(frame, item, frame.get(value, "content")), without_text
         elif kind == "reasoning":
             is_news = self.close_reasoning(frame, item, value)
         elif kind in _NAMED_CALLS:
             if item.call is not None:
-                self.close_call(frame, item.call, value, frame.get(value, _NAMED_CALLS[kind]))
-                reshape = kinds.without_arguments
+                self.close_call(frame, item.call, value, frame.get(value, "arguments") or frame.get(value, "input"))
+                reshape = without_arguments
         elif item.call is None and frame.get(value, "call_id") and kinds.is_run_by_client(frame.value(value)):
             call, arguments = self.call_of(item), kinds.arguments_of({**frame.value(value), "type": kind})
             text = arguments if type(arguments) is str else compact(arguments) if arguments else None
@@ -278,7 +314,7 @@ class Reader(Dialect):
         place: dict[str, Any] = {}
         if item.is_closed and (id != item.id or id is None):  # Copilot gives an item a new id each time.
             place["replaces"] = item.id
-        if item.index < self.furthest:  # OpenRouter finishes its reasoning last, so the item says where it belongs.
+        elif item.index < self.furthest and not item.is_closed:  # OpenRouter finishes its reasoning last.
             place["output_index"] = item.index
         self.stream.keep(len(id or ""))
         item.is_closed, item.id, item.seal = True, id, seal
@@ -350,7 +386,7 @@ class Reader(Dialect):
         self.read_output(frame, frame.get(response, "output"))
         stream.extra_once("moderation", frame, frame.get(response, "moderation"), 0)
         stated = frame.text(frame.get(response, "status"))
-        if status in ("completed", "done"):
+        if status == "completed":
             status = stated if stated in ("incomplete", "failed", "cancelled") else "completed"
         error = frame.get(response, "error")
         if status == "failed" or stream.is_substantial(frame, error):
