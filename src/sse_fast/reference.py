@@ -17,10 +17,11 @@ from sse_fast._framing.sse import ServerSentEvent, event_with_parser
 from sse_fast._uncompiled import import_uncompiled
 
 if TYPE_CHECKING:
-    from sse_fast._chat import reader
+    from sse_fast._chat import outbox, reader
     from sse_fast._framing import aws_framer, json_framer, line_framer
     from sse_fast._json import parsed
 else:
+    outbox = import_uncompiled("sse_fast._chat.outbox")
     reader = import_uncompiled("sse_fast._chat.reader")
     aws_framer = import_uncompiled("sse_fast._framing.aws_framer")
     json_framer = import_uncompiled("sse_fast._framing.json_framer")
@@ -73,7 +74,8 @@ class _LineDecoder(Generic[_Event]):
             except Exception as error:
                 self._fault = error
                 self._on_fault(error)
-        events, fault = self._take_events(), self._fault
+        events, fault = self._events[:], self._fault
+        self._events.clear()
         if fault is not None and not events:
             raise fault
 
@@ -83,11 +85,6 @@ class _LineDecoder(Generic[_Event]):
                 raise fault
 
         return deliver()
-
-    def _take_events(self) -> list[_Event]:
-        events = self._events[:]
-        self._events.clear()
-        return events
 
     def _split(self, data: bytes) -> None:
         if not data:
@@ -182,6 +179,15 @@ class SSEDecoder(_LineDecoder[ServerSentEvent]):
             raise TruncatedStreamError("the input ended inside an event", self._event())
 
 
+class _Outbox(outbox.Outbox):
+    def __init__(self, events: list[Any]) -> None:
+        self._events = events
+
+    def append(self, event: object) -> int:
+        self._events.append(event)
+        return 0
+
+
 class _Reader(reader.ChatReader):
     def frame(self, raw: bytes, bare: bool) -> bool:
         return self.parse_and_read(raw, bare)
@@ -205,8 +211,7 @@ class ChatDecoder(_LineDecoder[ChatEvent]):
     ) -> None:
         super().__init__(max_event_size)
         self._reader = _Reader()
-        self._reader.open(dialect, lenient, max_event_size, loads or _standard_loads, think_tags)
-        self._events = self._reader.events
+        self._reader.open(_Outbox(self._events), dialect, lenient, max_event_size, loads or _standard_loads, think_tags)
         self._lines = line_framer.LineFramer(self._reader, max_event_size)
         self._framer: aws_framer.AWSFramer | json_framer.JSONFramer | None = None
         self._head: bytes | None = b""  # The first bytes, until they have shown the framing.
@@ -241,10 +246,6 @@ class ChatDecoder(_LineDecoder[ChatEvent]):
             super()._split(data)
         elif not self._complete():
             self._framer.feed(data)
-
-    def _take_events(self) -> list[ChatEvent]:
-        self._reader.ready_events(self._fault is not None)
-        return super()._take_events()
 
     def _held(self) -> int:
         return self._lines.held()

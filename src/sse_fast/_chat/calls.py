@@ -53,6 +53,7 @@ class Call(Channel):
                 self.replace(outlet, "")
             else:
                 self.second = Transcript()
+                outlet.await_flush(self)
         self.follow(text)
         if self.second is not None:
             outlet.keep(len(text))

@@ -1,6 +1,7 @@
 cimport cython
 
 from sse_fast._chat.events cimport fragment_event
+from sse_fast._chat.outbox cimport Outbox
 from sse_fast._surrogates cimport has_surrogate
 
 cdef Py_ssize_t FEWEST_COPIED, MOST_COPIED
@@ -8,15 +9,17 @@ cdef Py_ssize_t FEWEST_COPIED, MOST_COPIED
 
 @cython.no_gc
 cdef class Outlet:
-    cdef list events
+    cdef Outbox events
     cdef bint changed
     cdef Py_ssize_t limit
     cdef Py_ssize_t kept
     cdef Py_ssize_t copy_room
+    cdef dict holders
     cdef object last_call
 
-    cdef open(self, list events, Py_ssize_t limit)
+    cdef open(self, Outbox events, Py_ssize_t limit)
     cdef give(self, object event)
+    cdef await_flush(self, object channel)
     cdef correct(self, Py_ssize_t choice, dict correction)
     cdef keep(self, Py_ssize_t size)
     cdef object too_much(self)

@@ -9,6 +9,7 @@ from __future__ import annotations
 from typing import Any
 
 from sse_fast._chat.events import ExtraDelta, fragment_event
+from sse_fast._chat.outbox import Outbox
 from sse_fast._errors import EventTooLargeError
 from sse_fast._surrogates import has_surrogate, join_pairs
 
@@ -19,17 +20,23 @@ MOST_COPIED = 4 << 20
 class Outlet:
     """The part of a stream's state that channels use: its events, and the account of what it keeps."""
 
-    def open(self, events: list[Any], limit: int) -> None:
+    def open(self, events: Outbox, limit: int) -> None:
         self.events = events
         self.changed = False  # The frame in hand has done what a repetition of it would not do.
         self.limit = limit
         self.kept = 0
         self.copy_room = max(FEWEST_COPIED, min(limit, MOST_COPIED))
+        self.holders: dict[Channel, None] | None = None  # The channels that have held something back.
         self.last_call: Any = None  # The one that was opened or added to last.
 
     def give(self, event: object) -> None:
         self.changed = True
         self.events.append(event)
+
+    def await_flush(self, channel: Channel) -> None:
+        if self.holders is None:
+            self.holders = {}
+        self.holders[channel] = None
 
     def correct(self, choice: int, correction: dict[str, Any]) -> None:
         self.give(ExtraDelta("correction", correction, choice))
@@ -61,6 +68,7 @@ class Channel:
             text, self.half = (self.half or "") + text, None
             if 0xD800 <= ord(text[-1]) <= 0xDBFF:
                 text, self.half = text[:-1], text[-1]
+                outlet.await_flush(self)
             text = join_pairs(text)
             if not text:
                 return None

@@ -8,4 +8,3 @@ cdef class ChatDecoder(FrameDecoder):
 
     cdef int open(self, object dialect, bint lenient, Py_ssize_t limit, object loads, bint think_tags) except -1
     cdef FastReader opened(self)
-    cdef int take_events(self, bint has_failed) except -1

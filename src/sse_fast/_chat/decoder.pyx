@@ -1,14 +1,22 @@
 """The compiled chat decoder: a framer that feeds a reader."""
 
 cimport cython
-from cpython.list cimport PyList_SetSlice
+from cpython.object cimport PyObject
 
 from sse_fast._chat.fast_path cimport ChatPattern, FastReader
+from sse_fast._chat.outbox cimport Outbox
 from sse_fast._framing.frames cimport FrameDecoder
 from sse_fast._json.pattern cimport Found
 from sse_fast._json.scan cimport cursor
 
-cdef tuple NO_EVENTS = ()
+
+@cython.final
+@cython.no_gc
+cdef class DecoderOutbox(Outbox):
+    cdef PyObject* decoder  # Borrowed, so that there is no cycle: only the decoder's own calls lead here.
+
+    cdef int append(self, object event) except -1:
+        return (<ChatDecoder>self.decoder).emit(event)
 
 
 cdef class ChatDecoder(FrameDecoder):
@@ -21,7 +29,9 @@ cdef class ChatDecoder(FrameDecoder):
 
     cdef int open(self, object dialect, bint lenient, Py_ssize_t limit, object loads, bint think_tags) except -1:
         cdef FastReader reader = FastReader.__new__(FastReader)
-        reader.open(dialect, lenient, limit, loads, think_tags)
+        cdef DecoderOutbox events = DecoderOutbox.__new__(DecoderOutbox)
+        events.decoder = <PyObject*>self
+        reader.open(events, dialect, lenient, limit, loads, think_tags)
         with cython.critical_section(self):
             self.start(limit)
             self.receiver = self.reader = reader
@@ -69,25 +79,10 @@ cdef class ChatDecoder(FrameDecoder):
         if pattern is None or end == <cursor>stop or (end[0] != c"\n" and end[0] != c"\r"):
             return NULL
         self._repeated_lines += 1
-        event = self.reader.repeat(pattern, &found)
-        if self.reader.events or self.reader.tags is not None:
-            if event is not None:
-                self.reader.events.append(event)
-            self.take_events(False)
-        elif event is not None:
-            self.emit(event)
+        self.reader.repeat(pattern, &found)
         return <const char*>end
-
-    cdef int on_progress(self) except -1:
-        return self.take_events(False) if self.reader.events else 0
-
-    cdef int take_events(self, bint has_failed) except -1:
-        cdef list events = self.reader.ready_events(has_failed)
-        for event in events:
-            self.emit(event)
-        return PyList_SetSlice(events, 0, len(events), NO_EVENTS)
 
     cdef int fail(self, object error) except -1:
         FrameDecoder.fail(self, error)
         self.reader.fail(error)
-        return self.take_events(True)
+        return 0

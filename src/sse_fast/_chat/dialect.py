@@ -73,7 +73,7 @@ class Dialect:
 
     def finish(self, choice: ChoiceState, raw: str, frame: Frame, detail: int) -> None:
         """Takes a finish reason. `detail` is the node of the provider's explanation, if it has one."""
-        self.stream.changed = True
+        self.stream.changed = self.stream.has_finish_reason = True
         self.stream.keep(len(raw) - len(choice.raw_reason or ""))
         reason = self.REASONS.get(raw)
         choice.raw_reason, choice.reason = raw, raw if reason is None else reason

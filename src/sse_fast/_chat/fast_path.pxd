@@ -27,4 +27,4 @@ cdef class FastReader(ChatReader):
     cdef bint read_bytes(self, cursor start, Py_ssize_t size, bint bare) except -1
     cdef int read_and_learn(self, bint bare) except -1
     cdef int learn(self) except -1
-    cdef object repeat(self, ChatPattern pattern, Found* found)
+    cdef int repeat(self, ChatPattern pattern, Found* found) except -1

@@ -57,8 +57,7 @@ cdef class FastReader(ChatReader):
             pattern = <ChatPattern>self.patterns.match(start, start + len(raw), &found, &end)
         if pattern is None or end != start + len(raw):
             return self.read_bytes(start, len(raw), bare)
-        if (event := self.repeat(pattern, &found)) is not None:
-            self.events.append(event)
+        self.repeat(pattern, &found)
         return True
 
     cdef bint read_bytes(self, cursor start, Py_ssize_t size, bint bare) except -1:
@@ -134,10 +133,9 @@ cdef class FastReader(ChatReader):
             self.has_patterns = True
         return 0
 
-    cdef object repeat(self, ChatPattern pattern, Found* found):
-        """Does what reading the frame would. It gives the frame's last event or None, and appends any others."""
+    cdef int repeat(self, ChatPattern pattern, Found* found) except -1:
+        """Does what reading the frame would."""
         cdef str text
-        event = None
         if self.last_foreign is not None:
             self.last_foreign = None
         if pattern.taken[USAGE].node:
@@ -146,12 +144,11 @@ cdef class FastReader(ChatReader):
             text = string_value(found.text, found.text_end, found.escaped)
             if text is None:  # It has a lone surrogate.
                 text = parse(copy(found.text - 1, found.text_end + 1), None)
-            event = pattern.channel.add(self.stream, text)
-        if pattern.taken[EXTRA].node:
-            if event is not None:
+            if (event := pattern.channel.add(self.stream, text)) is not None:
                 self.events.append(event)
+        if pattern.taken[EXTRA].node:
             value = pattern.take(EXTRA, found)
             if self.loads is not None:
                 value = parse(value, self.loads)
-            event = extra_event(pattern.extra_kind, value, pattern.extra_choice, None)
-        return event
+            self.events.append(extra_event(pattern.extra_kind, value, pattern.extra_choice, None))
+        return 0

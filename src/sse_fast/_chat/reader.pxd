@@ -2,22 +2,22 @@ cimport cython
 
 from sse_fast._chat.dialect cimport Dialect, is_labelled_error
 from sse_fast._chat.events cimport done_event
+from sse_fast._chat.outbox cimport Outbox
 from sse_fast._chat.state cimport ChoiceState, StreamState
 from sse_fast._framing.receiver cimport Receiver
 from sse_fast._json.parser cimport parse
 from sse_fast._json.frame cimport Frame, Words
 
-cdef dict _DETECTORS
+cdef list _DETECTORS
 cdef object _NOT_JSON
 cdef Words _CLUES
 cdef Py_ssize_t _LARGEST_FOREIGN
 
 
 cdef class ChatReader(Receiver):
-    cdef list events
+    cdef Outbox events
     cdef object loads
     cdef str named
-    cdef object tags
     cdef StreamState stream
     cdef Dialect dialect
     cdef str dialect_name
@@ -26,7 +26,7 @@ cdef class ChatReader(Receiver):
     cdef bytes last_skipped
     cdef bytes last_foreign
 
-    cdef open(self, object dialect, bint lenient, Py_ssize_t limit, object loads, bint think_tags)
+    cdef open(self, Outbox events, object dialect, bint lenient, Py_ssize_t limit, object loads, bint think_tags)
     cdef object parsed(self, bytes raw)
     cdef bint parse_and_read(self, bytes raw, bint bare) except -1
     cdef read_parsed(self, dict value, bytes raw, bint bare)
@@ -53,4 +53,3 @@ cdef class ChatReader(Receiver):
     @cython.locals(stream=StreamState, choice=ChoiceState, reasons=dict)
     cdef object done(self)
     cdef fail(self, object error)
-    cdef list ready_events(self, bint has_failed)

@@ -14,6 +14,7 @@ from sse_fast._chat.dialect import NO_USAGE, Dialect, is_labelled_error
 from sse_fast._chat.dialects import DIALECTS
 from sse_fast._chat.events import Done, Usage, done_event
 from sse_fast._chat.failures import CLUES, has_failure
+from sse_fast._chat.outbox import Outbox
 from sse_fast._chat.state import StreamState
 from sse_fast._chat.think_tags import ThinkTags
 from sse_fast._errors import SAMPLE_SIZE, StreamError, TruncatedStreamError, malformed, not_a_stream, provider_error
@@ -22,7 +23,7 @@ from sse_fast._json.frame import Frame, Words
 from sse_fast._json.parser import parse, parse_or_text
 
 # An instance of each dialect, which is only ever asked what it claims.
-_DETECTORS = {name: kind(StreamState([], 0, False)) for name, kind in DIALECTS.items()}
+_DETECTORS = [(name, kind(StreamState(Outbox(), 0, False))) for name, kind in DIALECTS.items()]
 _NOT_JSON = object()
 _LARGEST_FOREIGN = 4096
 _CLUES = Words(CLUES)
@@ -35,15 +36,20 @@ class ChatReader(Receiver):
     """A subclass writes `frame`, which gives `read` the frame in one backing or the other."""
 
     def open(
-        self, dialect: str | None, lenient: bool, limit: int, loads: Callable[[bytes], Any] | None, think_tags: bool
+        self,
+        events: Outbox,
+        dialect: str | None,
+        lenient: bool,
+        limit: int,
+        loads: Callable[[bytes], Any] | None,
+        think_tags: bool,
     ) -> None:
-        if dialect is not None and dialect not in _DETECTORS:
-            raise ValueError(f"dialect must be None or one of {', '.join(_DETECTORS)}, not {dialect!r}")
+        if dialect is not None and dialect not in DIALECTS:
+            raise ValueError(f"dialect must be None or one of {', '.join(DIALECTS)}, not {dialect!r}")
         self.ended = False
-        self.events: list[Any] = []
+        self.events = ThinkTags(events) if think_tags else events
         self.loads = loads
         self.named = dialect
-        self.tags = ThinkTags() if think_tags else None
         self.stream = StreamState(self.events, limit, lenient)
         self.dialect: Dialect | None = None
         self.dialect_name = dialect or "openai"
@@ -98,12 +104,12 @@ class ChatReader(Receiver):
             return
         self.last_foreign = None
         if not self.is_settled:
-            self.is_settled = stream.outputs > 0 or stream.has_finish_reason()
+            self.is_settled = stream.outputs > 0 or stream.has_finish_reason
         if stream.ended:
             self.end(False)
 
     def detect(self, frame: Frame) -> bool:
-        for name, detector in _DETECTORS.items():
+        for name, detector in _DETECTORS:
             if (self.named is None or self.named == name) and detector.claims(frame):
                 if self.dialect is not None:
                     self.stream = StreamState(self.events, self.stream.limit, self.stream.lenient)
@@ -132,7 +138,7 @@ class ChatReader(Receiver):
 
     def end_marker(self) -> None:
         if self.dialect is not None and self.dialect.ENDS_AT_MARKER:
-            if self.last_skipped is not None and not self.stream.has_finish_reason() and not self.stream.lenient:
+            if self.last_skipped is not None and not self.stream.has_finish_reason and not self.stream.lenient:
                 raise malformed("the stream ended with no finish reason, after this was skipped", self.last_skipped)
             self.end(False)
         else:
@@ -190,14 +196,12 @@ class ChatReader(Receiver):
 
     def done(self) -> Done:
         stream = self.stream
-        reason = raw = None
-        reasons: dict[int, Any] | None = {} if len(stream.choices) > 1 else None
-        for choice in reversed(stream.choices):
-            if choice is not None:
-                reason, raw = choice.finish_reason(), choice.raw_reason
-        if reasons is not None:
-            for choice in stream.choices:
-                if choice is not None:
+        reason = raw = reasons = None
+        if stream.first is not None:
+            reason, raw = stream.first.finish_reason(), stream.first.raw_reason
+            if stream.first.index or stream.by_index is not None:
+                reasons = {}
+                for choice in stream.choices():
                     reasons[choice.index] = choice.finish_reason()
         usage, name = self.usage(), self.dialect_name
         return done_event(reason, usage, stream.id, stream.model, raw, reasons, name, stream.reasoning_field)
@@ -208,9 +212,4 @@ class ChatReader(Receiver):
             if not self.ended:
                 self.stream.judge(True)
             error._progress = self.done()
-
-    def ready_events(self, has_failed: bool) -> list[Any]:
-        """The events so far. The caller empties the list."""
-        if self.tags is not None:
-            self.events[:] = self.tags.split(self.events, has_failed)
-        return self.events
+        self.events.flush()

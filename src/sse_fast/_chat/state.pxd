@@ -4,6 +4,7 @@ from sse_fast._chat.calls cimport Call
 from sse_fast._chat.channels cimport Channel, Outlet, TextChannel
 from sse_fast._chat.events cimport call_event, extra_event
 from sse_fast._json.parser cimport resolve
+from sse_fast._chat.outbox cimport Outbox
 from sse_fast._json.frame cimport Frame
 from sse_fast._surrogates cimport has_surrogate
 
@@ -37,8 +38,8 @@ cdef class StreamState(Outlet):
     cdef str id
     cdef str model
     cdef str reasoning_field
-    cdef list choices
-    cdef list channels
+    cdef ChoiceState first
+    cdef dict by_index
     cdef Py_ssize_t admitted
     cdef Py_ssize_t outputs
     cdef object usage
@@ -46,6 +47,7 @@ cdef class StreamState(Outlet):
     cdef bint usage_has_prompt
     cdef dict remembered
     cdef Py_ssize_t remembered_size
+    cdef bint has_finish_reason
     cdef bint ended
     cdef object failure
     cdef bint is_bare
@@ -63,13 +65,13 @@ cdef class StreamState(Outlet):
 
     @cython.locals(choice=ChoiceState)
     cdef ChoiceState choice(self, Py_ssize_t index)
+    cdef list choices(self)
     cdef ChoiceState choice_at(self, Frame frame, int node)
     cdef object key_at(self, Frame frame, int node)
     cdef admit(self, object key)
     cdef report_usage(self, Frame frame, int node, bint has_prompt)
     cdef store_usage(self, object report, bint has_prompt)
 
-    cdef TextChannel new_channel(self, object kind, str field, ChoiceState choice)
     cdef TextChannel text_of(self, ChoiceState choice)
     cdef TextChannel reasoning_of(self, ChoiceState choice)
     cdef TextChannel refusal_of(self, ChoiceState choice)
@@ -95,9 +97,6 @@ cdef class StreamState(Outlet):
 
     @cython.locals(choice=ChoiceState)
     cdef bint all_finished(self) except -1
-
-    @cython.locals(choice=ChoiceState)
-    cdef bint has_finish_reason(self) except -1
 
     @cython.locals(channel=Channel)
     cdef close(self, bint is_interrupted)

@@ -19,6 +19,7 @@ from typing import Any
 from sse_fast._chat.calls import Call
 from sse_fast._chat.channels import Channel, Outlet, TextChannel
 from sse_fast._chat.events import ReasoningDelta, RefusalDelta, StopReason, TextDelta, call_event, extra_event
+from sse_fast._chat.outbox import Outbox
 from sse_fast._errors import MalformedStreamError, ProviderError
 from sse_fast._json.frame import Frame
 from sse_fast._json.parser import resolve
@@ -52,14 +53,14 @@ class ChoiceState:
 
 
 class StreamState(Outlet):
-    def __init__(self, events: list[Any], limit: int, lenient: bool) -> None:
+    def __init__(self, events: Outbox, limit: int, lenient: bool) -> None:
         self.open(events, limit)
         self.lenient = lenient
         self.id: str | None = None
         self.model: str | None = None
         self.reasoning_field: str | None = None
-        self.choices: list[ChoiceState | None] = []  # By index.
-        self.channels: list[Channel] = []
+        self.first: ChoiceState | None = None  # The choice with the lowest index,
+        self.by_index: dict[int, ChoiceState] | None = None  # and all of them, once there are two.
         self.admitted = 0  # Calls, blocks and items.
         self.outputs = 0  # Fragments, calls and extras. The fast path does not count its own.
         self.usage: Any = None  # The last report, which may be deferred,
@@ -67,6 +68,7 @@ class StreamState(Outlet):
         self.usage_has_prompt = False
         self.remembered: dict[tuple[int, str], bytes] | None = None  # The last extra of each kind that may repeat.
         self.remembered_size = 0
+        self.has_finish_reason = False
         self.ended = False
         self.failure: ProviderError | None = None
         # The frame in hand, and what it has handed on.
@@ -96,12 +98,23 @@ class StreamState(Outlet):
             raise MalformedStreamError("the server began a second response before the first had ended")
 
     def choice(self, index: int) -> ChoiceState:
-        while len(self.choices) <= index:
-            self.choices.append(None)
-        choice = self.choices[index]
+        if self.first is None:
+            self.first = ChoiceState(index)
+        if self.first.index == index:
+            return self.first
+        if self.by_index is None:
+            self.by_index = {self.first.index: self.first}
+        choice = self.by_index.get(index)
         if choice is None:
-            choice = self.choices[index] = ChoiceState(index)
+            choice = self.by_index[index] = ChoiceState(index)
+            if index < self.first.index:
+                self.first = choice
         return choice
+
+    def choices(self) -> list[ChoiceState]:
+        if self.by_index is not None:
+            return [self.by_index[index] for index in sorted(self.by_index)]
+        return [] if self.first is None else [self.first]
 
     def choice_at(self, frame: Frame, node: int) -> ChoiceState:
         index = frame.small(node)
@@ -141,24 +154,19 @@ class StreamState(Outlet):
 
     # Text.
 
-    def new_channel(self, kind: Any, field: str, choice: ChoiceState) -> TextChannel:
-        channel = TextChannel(kind, field, choice.index)
-        self.channels.append(channel)
-        return channel
-
     def text_of(self, choice: ChoiceState) -> TextChannel:
         if choice.text is None:
-            choice.text = self.new_channel(TextDelta, "text", choice)
+            choice.text = TextChannel(TextDelta, "text", choice.index)
         return choice.text
 
     def reasoning_of(self, choice: ChoiceState) -> TextChannel:
         if choice.reasoning is None:
-            choice.reasoning = self.new_channel(ReasoningDelta, "reasoning", choice)
+            choice.reasoning = TextChannel(ReasoningDelta, "reasoning", choice.index)
         return choice.reasoning
 
     def refusal_of(self, choice: ChoiceState) -> TextChannel:
         if choice.refusal is None:
-            choice.refusal = self.new_channel(RefusalDelta, "refusal", choice)
+            choice.refusal = TextChannel(RefusalDelta, "refusal", choice.index)
         return choice.refusal
 
     def say(self, channel: Channel, frame: Frame, node: int) -> None:
@@ -191,7 +199,6 @@ class StreamState(Outlet):
         call = self.last_call = Call(len(choice.calls), choice.index)
         call.slot = slot
         choice.calls.append(call)
-        self.channels.append(call)
         return call
 
     def last_call_of(self, choice: ChoiceState) -> Call | None:
@@ -274,26 +281,23 @@ class StreamState(Outlet):
     # The end.
 
     def all_finished(self) -> bool:
-        for choice in self.choices:
-            if choice is not None and choice.raw_reason is None:
+        for choice in self.choices():
+            if choice.raw_reason is None:
                 return False
-        return len(self.choices) > 0
-
-    def has_finish_reason(self) -> bool:
-        for choice in self.choices:  # noqa: SIM110
-            if choice is not None and choice.raw_reason is not None:
-                return True
-        return False
+        return self.first is not None
 
     def close(self, is_interrupted: bool) -> None:
-        for channel in self.channels:
-            channel.flush(self)
+        if self.holders is not None:
+            for channel in list(self.holders):
+                channel.flush(self)
         self.judge(is_interrupted)
 
     def judge(self, is_interrupted: bool) -> None:
         """Marks the calls that must not run."""
-        for choice in self.choices:
-            if choice is not None and choice.calls:
+        if self.last_call is None:
+            return
+        for choice in self.choices():
+            if choice.calls:
                 self.judge_calls(choice, choice.is_cut or (is_interrupted and choice.raw_reason is None))
 
     def judge_calls(self, choice: ChoiceState, is_cut: bool) -> None:

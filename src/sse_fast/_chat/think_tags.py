@@ -9,6 +9,7 @@ from collections.abc import Iterable, Iterator
 from typing import Any
 
 from sse_fast._chat.events import Done, ExtraDelta, ReasoningDelta, TextDelta, fragment_event
+from sse_fast._chat.outbox import Outbox
 
 _OPENING, _CLOSING = "<think>", "</think>"
 _MOST_SPACE = 256  # More white space than this beside a tag is text.
@@ -23,7 +24,7 @@ class _Splitter:
         self.held = ""  # It may turn out to be a tag.
         self.removed = 0  # Characters that were not given as text.
 
-    def add(self, text: str, events: list[Any]) -> None:
+    def add(self, text: str, events: Outbox) -> None:
         text, self.held = self.held + text, ""
         if self.place == "before":
             text = self.read_opening(text, events)
@@ -32,9 +33,9 @@ class _Splitter:
         if self.place == "closing":
             text = self.read_closing(text, events)
         if text:
-            events.append(TextDelta(text, self.choice))
+            events.append(fragment_event(TextDelta, text, self.choice))
 
-    def read_opening(self, text: str, events: list[Any]) -> str:
+    def read_opening(self, text: str, events: Outbox) -> str:
         start = len(text) - len(text.lstrip())
         if start <= _MOST_SPACE and text.startswith(_OPENING, start):
             self.place = "inside"
@@ -45,7 +46,7 @@ class _Splitter:
         self.place = "after"
         return text
 
-    def read_thought(self, text: str, events: list[Any]) -> str:
+    def read_thought(self, text: str, events: Outbox) -> str:
         end = text.find(_CLOSING)
         if end >= 0:
             self.place = "closing"
@@ -57,7 +58,7 @@ class _Splitter:
         self.give_thought(text[:end], events)
         return text[end:]
 
-    def read_closing(self, text: str, events: list[Any]) -> str:
+    def read_closing(self, text: str, events: Outbox) -> str:
         end = min(len(text) - len(text[len(_CLOSING) :].lstrip()), len(_CLOSING) + _MOST_SPACE)
         if end == len(text):
             self.held = text
@@ -65,17 +66,25 @@ class _Splitter:
         self.place = "after"
         return self.give_tag(text, end, events)
 
-    def give_thought(self, text: str, events: list[Any]) -> None:
+    def give_thought(self, text: str, events: Outbox) -> None:
         if text:
             self.removed += len(text)
             events.append(fragment_event(ReasoningDelta, text, self.choice))
 
-    def give_tag(self, text: str, end: int, events: list[Any]) -> str:
+    def give_tag(self, text: str, end: int, events: Outbox) -> str:
         self.removed += end
         events.append(ExtraDelta("think_tag", text[:end], self.choice))
         return text[end:]
 
-    def flush(self, events: list[Any]) -> None:
+    def moved(self, correction: dict[str, Any]) -> ExtraDelta:
+        """A correction of the text as it was sent, as one of the text as it was given."""
+        start, end, text = correction["start"], correction["end"], correction["text"]
+        if start < self.removed and text.lstrip().startswith(_OPENING):
+            text = text.partition(_CLOSING)[2].lstrip()
+        start, end = max(start - self.removed, 0), max(end - self.removed, 0)
+        return ExtraDelta("correction", {"field": "text", "start": start, "end": end, "text": text}, self.choice)
+
+    def flush(self, events: Outbox) -> None:
         text, self.held = self.held, ""
         if self.place == "inside":
             self.give_thought(text, events)
@@ -87,52 +96,33 @@ class _Splitter:
             self.place = "after"
 
 
-class ThinkTags:
-    def __init__(self) -> None:
+class ThinkTags(Outbox):
+    """It stands in front of the decoder's own outbox."""
+
+    def __init__(self, events: Outbox) -> None:
+        self.events = events
         self.splitters: dict[int, _Splitter] = {}
 
-    def split(self, given: list[Any], has_failed: bool) -> list[Any]:
-        events: list[Any] = []
-        for event in given:
-            if type(event) is Done:
-                self.flush(events)
-                events.append(event)
-                continue
-            splitter = self.splitters.get(event.choice)
-            if splitter is None:
-                splitter = self.splitters[event.choice] = _Splitter(event.choice)
-            if type(event) is TextDelta and splitter.place != "after":
-                splitter.add(event.text, events)
-                continue
-            if splitter.held:  # What is held came before this event.
-                self.interrupt(splitter, event, events)
-            if type(event) is ExtraDelta and event.kind == "correction" and event.value.get("field") == "text":
-                event = self.moved(splitter, event.value)
-            events.append(event)
-        if has_failed:
-            self.flush(events)
-        return events
+    def append(self, event: Any) -> int:
+        if type(event) is Done:
+            self.flush()
+            return self.events.append(event)
+        splitter = self.splitters.get(event.choice)
+        if splitter is None:
+            splitter = self.splitters[event.choice] = _Splitter(event.choice)
+        if type(event) is TextDelta and splitter.place != "after":
+            splitter.add(event.text, self.events)
+            return 0
+        # Logprobs and the like come between the pieces of a tag, but what ends a run of text does not.
+        if splitter.held and (type(event) is not ExtraDelta or event.kind in ("message", "correction", "text")):
+            splitter.flush(self.events)
+        if type(event) is ExtraDelta and event.kind == "correction" and event.value.get("field") == "text":
+            event = splitter.moved(event.value)
+        return self.events.append(event)
 
-    def interrupt(self, splitter: _Splitter, event: Any, events: list[Any]) -> None:
-        # Logprobs and the like come between the pieces of a tag, but the extra that ends a message does not.
-        if type(event) is not ExtraDelta or event.kind in ("message", "correction", "text"):
-            splitter.flush(events)
-
-    def moved(self, splitter: _Splitter, correction: dict[str, Any]) -> ExtraDelta:
-        """A correction of the text as it was sent, as one of the text as it was given."""
-        start, end, text = correction["start"], correction["end"], correction["text"]
-        if start < splitter.removed:
-            pieces: list[Any] = []
-            again = _Splitter(splitter.choice)
-            again.add(text, pieces)
-            again.flush(pieces)
-            text = "".join([piece.text for piece in pieces if type(piece) is TextDelta])
-        start, end = max(start - splitter.removed, 0), max(end - splitter.removed, 0)
-        return ExtraDelta("correction", {"field": "text", "start": start, "end": end, "text": text}, splitter.choice)
-
-    def flush(self, events: list[Any]) -> None:
+    def flush(self) -> None:
         for splitter in self.splitters.values():
-            splitter.flush(events)
+            splitter.flush(self.events)
 
 
 def with_tags(parts: Iterable[Any]) -> Iterator[Any]:

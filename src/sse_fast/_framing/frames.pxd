@@ -25,5 +25,3 @@ cdef class FrameDecoder(LineDecoder):
     cdef bint on_frame(self, const char* start, Py_ssize_t size, bint bare) except -1
     # It may deal with a frame that starts here and has a line end after it, and then gives that.
     cdef const char* on_repeat(self, const char* start, const char* stop) except? NULL
-    # Called after the receiver has been given anything.
-    cdef int on_progress(self) except -1

@@ -126,13 +126,10 @@ cdef class FrameDecoder(LineDecoder):
         if self.lines is not None:
             self.held, self.mid_frame = self.lines.held(), not self.lines.is_idle()
         self.complete, self.hopeful = self.receiver.ended, not self.strip_bom
-        return self.on_progress()
+        return 0
 
     cdef bint on_frame(self, const char* start, Py_ssize_t size, bint bare) except -1:
         raise NotImplementedError
 
     cdef const char* on_repeat(self, const char* start, const char* stop) except? NULL:
         return NULL
-
-    cdef int on_progress(self) except -1:
-        return 0

@@ -13,8 +13,7 @@ cdef extern from "Python.h":
 @cython.final
 @cython.no_gc
 cdef class Buffer:
-    cdef bytearray store  # Owns `data`, which is valid until the next `reserve`, `add` or `clear`.
-    cdef char* data
+    cdef char* data  # Owned, and valid until the next `reserve`, `add` or `clear`.
     cdef Py_ssize_t size
     cdef Py_ssize_t capacity
 

@@ -7,8 +7,8 @@
 
 cimport cython
 from cpython.buffer cimport PyBUF_SIMPLE, PyBuffer_Release, PyObject_CheckBuffer, PyObject_GetBuffer
-from cpython.bytearray cimport PyByteArray_AS_STRING, PyByteArray_Resize
 from cpython.bytes cimport PyBytes_AS_STRING, PyBytes_GET_SIZE
+from cpython.mem cimport PyMem_Free, PyMem_Realloc
 from cpython.ref cimport Py_CLEAR
 from libc.string cimport memchr, memcpy
 
@@ -21,17 +21,19 @@ cdef enum:
 @cython.final
 @cython.no_gc
 cdef class Buffer:
-    """A bytearray that is reused, and given back when it has grown large."""
+    """Memory that is reused, and given back when it has grown large."""
+
+    def __dealloc__(self):
+        PyMem_Free(self.data)
 
     cdef int reserve(self, Py_ssize_t more) except -1:
         cdef Py_ssize_t wanted = self.size + more
-        if wanted > self.capacity or self.store is None:
+        cdef char* data
+        if wanted > self.capacity or self.data == NULL:
             wanted += wanted // 4 + 256
-            if self.store is None:
-                self.store = bytearray()
-            PyByteArray_Resize(self.store, wanted)
-            self.data = PyByteArray_AS_STRING(self.store)
-            self.capacity = wanted
+            if (data := <char*>PyMem_Realloc(self.data, wanted)) == NULL:
+                raise MemoryError
+            self.data, self.capacity = data, wanted
         return 0
 
     cdef int add(self, const char* start, Py_ssize_t size) except -1:
@@ -43,7 +45,7 @@ cdef class Buffer:
     cdef void clear(self) noexcept:
         self.size = 0
         if self.capacity > LARGEST_IDLE_BUFFER:
-            self.store = None
+            PyMem_Free(self.data)
             self.data = NULL
             self.capacity = 0
 

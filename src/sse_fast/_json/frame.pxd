@@ -14,6 +14,7 @@ cdef enum:
     OPENED = 2  # Which members or how many elements it has.
     EXACT = 4  # All of it.
     MIRRORED = 8  # That it equals the one other string with this mark.
+    NAMES_SEEN = 16  # As much as `OPENED`, but the value has not been asked for.
 
 cdef enum:
     USUAL_NODES = 256  # So many go on the caller's stack.
@@ -67,7 +68,7 @@ cdef class Frame:
         self.mark(node, OPENED)
         if not self.nodes[node].names & name_bit(<cursor>name, strlen(name)):
             return 0
-        if self.parsed is not None:
+        if cython.unlikely(self.parsed is not None):
             return self.get_parsed(node, name)
         node = self.find(node, <cursor>name, strlen(name))
         self.mark(node, SEEN)
@@ -75,14 +76,14 @@ cdef class Frame:
 
     cdef inline int first(self, int node) except -1:
         self.mark(node, OPENED)
-        if self.parsed is not None:
+        if cython.unlikely(self.parsed is not None):
             return self.reached(self.parsed.first(node))
         node = self.nodes[node].head if self.nodes[node].kind == c"[" else 0
         self.mark(node, SEEN)
         return node
 
     cdef inline int next(self, int node) except -1:
-        if self.parsed is not None:
+        if cython.unlikely(self.parsed is not None):
             return self.reached(self.parsed.next(node))
         node = self.nodes[node].link
         self.mark(node, SEEN)
@@ -98,27 +99,37 @@ cdef class Frame:
     cdef bint mentions(self, int node, Words words) except -1
 
     cdef inline bint is_object(self, int node) except -1:
-        return self.nodes[node].kind == c"{" if self.parsed is None else self.parsed.is_object(node)
+        if cython.unlikely(self.parsed is not None):
+            return self.parsed.is_object(node)
+        return self.nodes[node].kind == c"{"
 
     cdef inline bint is_array(self, int node) except -1:
-        return self.nodes[node].kind == c"[" if self.parsed is None else self.parsed.is_array(node)
+        if cython.unlikely(self.parsed is not None):
+            return self.parsed.is_array(node)
+        return self.nodes[node].kind == c"["
 
     cdef inline bint is_string(self, int node) except -1:
-        return self.nodes[node].kind == c'"' if self.parsed is None else self.parsed.is_string(node)
+        if cython.unlikely(self.parsed is not None):
+            return self.parsed.is_string(node)
+        return self.nodes[node].kind == c'"'
 
     cdef inline bint is_text(self, int node) except -1:
-        if self.parsed is not None:
+        if cython.unlikely(self.parsed is not None):
             return self.parsed.is_text(node)
         return self.nodes[node].kind == c'"' and self.nodes[node].end - self.nodes[node].start > 2
 
     cdef inline bint is_number(self, int node) except -1:
-        return c"-" <= self.nodes[node].kind <= c"9" if self.parsed is None else self.parsed.is_number(node)
+        if cython.unlikely(self.parsed is not None):
+            return self.parsed.is_number(node)
+        return c"-" <= self.nodes[node].kind <= c"9"
 
     cdef inline bint is_true(self, int node) except -1:
-        return self.nodes[node].kind == c"t" if self.parsed is None else self.parsed.is_true(node)
+        if cython.unlikely(self.parsed is not None):
+            return self.parsed.is_true(node)
+        return self.nodes[node].kind == c"t"
 
     cdef inline bint filled(self, int node) except -1:
-        if self.parsed is not None:
+        if cython.unlikely(self.parsed is not None):
             return self.parsed.filled(node)
         return node != 0 and is_filled(self.base + self.nodes[node].start, self.base + self.nodes[node].end)
 
@@ -127,7 +138,7 @@ cdef class Frame:
     cdef inline bint equals(self, int node, const char* text) except -1:
         cdef Node* string = self.nodes + node
         string.marks |= EXACT
-        if string.escaped:  # So is each string of a parsed frame said to be.
+        if cython.unlikely(string.escaped):  # So is each string of a parsed frame said to be.
             return self.spells(node, text)
         return (
             string.end - string.start == strlen(text) + 2

@@ -140,7 +140,7 @@ cdef class Frame:
             PyMem_Free(self.more_nodes)
         self.nodes = self.more_nodes = NULL
         self.count = self.has_mirror = 0
-        if self.parsed is not None:
+        if cython.unlikely(self.parsed is not None):
             self.parsed = None
 
     cdef bytes raw(self):
@@ -171,7 +171,7 @@ cdef class Frame:
         while member:
             if self.nodes[member].kind == c"n":
                 self.mark(member, SEEN)
-            elif not self.nodes[member].marks:
+            elif not self.nodes[member].marks & ~NAMES_SEEN:
                 if count == FEW or not self.is_last_of_name(member):
                     return self.listed(node, False) or None
                 few[count] = member
@@ -221,33 +221,31 @@ cdef class Frame:
         for member in reversed(backwards):
             by_name[self.name_of(member)] = member
         for name, member in by_name.items():
-            if self.nodes[member].kind != c"n" and (asked_too or not self.nodes[member].marks):
+            if self.nodes[member].kind != c"n" and (asked_too or not self.nodes[member].marks & ~NAMES_SEEN):
                 found[name] = member
             self.nodes[member].marks |= SEEN
         return found
 
     cdef bint mentions(self, int node, Words words) except -1:
         cdef int member, inner
-        if self.parsed is not None:
+        cdef Node* entry
+        if cython.unlikely(self.parsed is not None):
             return True
         self.nodes[node].marks |= OPENED
         member = self.nodes[node].head if self.nodes[node].kind == c"{" else 0
         while member:
-            if not self.nodes[member].marks:
-                if words.are_in(self.base + self.nodes[member].name, self.nodes[member].name_size):
+            entry = self.nodes + member
+            if not entry.marks:
+                if words.are_in(self.base + entry.name, entry.name_size):
                     return True
-                inner = self.nodes[member].head if self.nodes[member].kind == c"{" else 0
+                inner = entry.head if entry.kind == c"{" else 0
                 while inner:
                     if words.are_in(self.base + self.nodes[inner].name, self.nodes[inner].name_size):
                         return True
                     inner = self.nodes[inner].link
-            member = self.nodes[member].link
-        # The answer rests on the names in these, so they may no longer be any value at all.
-        member = self.nodes[node].head if self.nodes[node].kind == c"{" else 0
-        while member:
-            if self.nodes[member].kind == c"{" or self.nodes[member].kind == c"[":
-                self.nodes[member].marks |= OPENED
-            member = self.nodes[member].link
+                if entry.kind | 0x20 == c"{":
+                    entry.marks |= NAMES_SEEN
+            member = entry.link
         return False
 
     cdef bint same(self, int node, int other) except -1:
@@ -262,7 +260,7 @@ cdef class Frame:
         cdef cursor at, end
         cdef Py_ssize_t number = 0
         self.mark(node, EXACT)
-        if self.parsed is not None:
+        if cython.unlikely(self.parsed is not None):
             return self.parsed.small(node)
         at, end = self.base + self.nodes[node].start, self.base + self.nodes[node].end
         if not 0 < end - at <= 4:
@@ -286,7 +284,7 @@ cdef class Frame:
 
     cdef object value(self, int node):
         self.mark(node, EXACT)
-        if self.parsed is not None:
+        if cython.unlikely(self.parsed is not None):
             return self.parsed.value(node)
         return parse(self.bytes_of(node), None) if node else None
 
@@ -303,14 +301,14 @@ cdef class Frame:
         for each in self.members(node).values():
             if each != member:
                 self.mark(each, EXACT)
-        if self.parsed is not None:
+        if cython.unlikely(self.parsed is not None):
             return self.parsed.source_with_blank(node, member)
         before = copy(self.base + self.nodes[node].start, self.base + self.nodes[member].start)
         return before + b'""' + copy(self.base + self.nodes[member].end, self.base + self.nodes[node].end)
 
     cdef str pass_text(self, int node):
         cdef Node* string
-        if self.parsed is not None:
+        if cython.unlikely(self.parsed is not None):
             return self.parsed.text(node)
         if not self.is_text(node):
             return None
@@ -319,7 +317,7 @@ cdef class Frame:
         return parse(self.bytes_of(node), None) if text is None else text
 
     cdef object pass_value(self, int node):
-        if self.parsed is not None:
+        if cython.unlikely(self.parsed is not None):
             return self.parsed.value(node)
         return self.bytes_of(node) if node else None
 

@@ -9,7 +9,7 @@ cimport cython
 from cpython.bytes cimport PyBytes_AS_STRING
 from libc.string cimport memchr, memcmp
 
-from sse_fast._json.frame cimport EXACT, MIRRORED, OPENED, Frame
+from sse_fast._json.frame cimport EXACT, MIRRORED, NAMES_SEEN, OPENED, Frame
 from sse_fast._json.index cimport ROOT, Node
 from sse_fast._json.scan cimport copy, cursor, is_filled, scalar_end, spaces_end, string_end, value_end
 
@@ -77,7 +77,7 @@ cdef class Pattern:
         elif node == self.fragment or value.marks & MIRRORED:
             if node == self.fragment or frame.nodes[self.fragment].marks & MIRRORED:
                 self.add_span(at + 1, end - 1, THE_FRAGMENT, True)
-        elif container and (value.marks & OPENED or node == ROOT):
+        elif container and (value.marks & (OPENED | NAMES_SEEN) or node == ROOT):
             while after < frame.count and frame.nodes[after].start < value.end:
                 after = self.trace(frame, after)
         elif not value.marks:

@@ -47,6 +47,7 @@ cdef class Reader(Dialect):
 
     @cython.locals(last=Call, follows_text=bint)
     cdef open_block(self, Frame frame, object index, int start)
+    cdef open_server_block(self, Frame frame, object index, int start)
     cdef begin_text(self, TextChannel channel, Frame frame, int text)
     cdef open_call(self, Frame frame, object index, int start)
     cdef hold(self, HeldBlock block, Frame frame, object index, int start)

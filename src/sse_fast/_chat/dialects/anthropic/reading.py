@@ -161,8 +161,10 @@ class Reader(Dialect):
             last: Call = self.choice.calls[-1]
             last.closed = True
         follows_text = self.kind == "text"
-        self.index, self.kind, self.channel, self.extras = index, frame.text(frame.get(start, "type")), None, 0
-        if self.kind == "text":
+        kind = frame.get(start, "type")
+        self.index, self.channel, self.extras = index, None, 0
+        if frame.equals(kind, "text"):
+            self.kind = "text"
             if follows_text:  # Citations belong to one block, so say where one begins.
                 self.give_extra("text", {"type": "text"})
             citation = frame.first(frame.get(start, "citations"))
@@ -170,17 +172,24 @@ class Reader(Dialect):
                 self.give_citation(frame, citation)
                 citation = frame.next(citation)
             self.begin_text(stream.text_of(self.choice), frame, frame.get(start, "text"))
-        elif self.kind == "thinking":
+        elif frame.equals(kind, "thinking"):
+            self.kind = "thinking"
             self.begin_text(stream.reasoning_of(self.choice), frame, frame.get(start, "thinking"))
             self.signature = frame.text(frame.get(start, "signature"))
-        elif self.kind == "tool_use":
+        elif frame.equals(kind, "tool_use"):
+            self.kind = "tool_use"
             self.open_call(frame, index, start)
-        elif self.kind is not None:
-            stream.admit(index)
+        else:
+            self.kind = frame.text(kind)
+            self.open_server_block(frame, index, start)
+
+    def open_server_block(self, frame: Frame, index: object, start: int) -> None:
+        if self.kind is not None:
+            self.stream.admit(index)
             self.hold(HeldBlock(self.kind, None), frame, index, start)
-            if self.kind == "fallback":
-                stream.model = frame.text(frame.get(frame.get(start, "to"), "model")) or stream.model
-                self.withdraw_calls()
+        if self.kind == "fallback":
+            self.stream.model = frame.text(frame.get(frame.get(start, "to"), "model")) or self.stream.model
+            self.withdraw_calls()
 
     def begin_text(self, channel: TextChannel, frame: Frame, text: int) -> None:
         self.channel, self.start = channel, channel.length

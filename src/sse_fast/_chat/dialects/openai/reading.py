@@ -13,7 +13,6 @@ from sse_fast._errors import provider_error
 from sse_fast._json.frame import Frame
 
 
-
 class Reader(Dialect):
     NAME = "openai"
     REASONS = {**{reason.value: reason for reason in StopReason}, "function_call": StopReason.tool_calls}

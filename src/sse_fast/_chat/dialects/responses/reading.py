@@ -203,7 +203,6 @@ class Reader(Dialect):
             text.original = twin.given
         if item.kind is None:
             item.kind = kind
-        self.stream.channels.append(text)
         return text
 
     def part_index(self, frame: Frame, field: str) -> int:

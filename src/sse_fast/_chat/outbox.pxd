@@ -1,0 +1,7 @@
+cimport cython
+
+
+@cython.no_gc
+cdef class Outbox:
+    cdef int append(self, object event) except -1
+    cdef flush(self)
