@@ -69,6 +69,15 @@ def connect(http, manner, timeout=PATIENCE, **options):
     return (http.Client if manner == "sync" else http.AsyncClient)(transport=transport, timeout=timeouts)
 
 
+async def stream_whole(client, url):
+    async with client.stream("GET", url) as response:
+        return await read_parts(response)
+
+
+async def read_parts(response):
+    return b"".join([part async for part in response.aiter_bytes()])
+
+
 def describe(error):
     """Without OpenSSL's line numbers, and with the cause."""
     return error and (type(error), str(error).partition(" (_ssl.c")[0], describe(error.__cause__))
@@ -331,7 +340,7 @@ def test_a_connection_that_the_server_closed_while_idle_is_not_used(http, manner
 
     async def two_requests():
         async with connect(http, manner) as client:
-            await client.get(server.url)
+            await stream_whole(client, server.url)
             idle.set()
             assert await asyncio.to_thread(server.left.acquire, timeout=PATIENCE)
             return (await client.get(server.url + "/ok")).text
@@ -360,7 +369,7 @@ def test_the_timeout_is_looked_up_when_reading_begins():
     with serving(START) as server, installed("httpx2"), connect(httpx2, "sync") as client:
         with client.stream("GET", server.url) as response, pytest.raises(httpx2.ReadTimeout):
             response.request.extensions["timeout"]["read"] = 0.05
-            response.read()
+            list(response.iter_bytes())
         assert response.elapsed.total_seconds() < PATIENCE
 
 
@@ -425,7 +434,7 @@ def test_cancelling_at_any_turn_of_the_loop(manner):
         async with connect(httpx2, manner) as client:
             for turns in range(12):
                 response = await client.send(client.build_request("GET", server.url), stream=True)
-                task = asyncio.create_task(response.aread())
+                task = asyncio.create_task(read_parts(response))
                 for _ in range(turns):
                     await asyncio.sleep(0.0004 * (turns % 2))
                 task.cancel()
@@ -495,10 +504,13 @@ def test_each_task_keeps_its_context(manner):
 def test_threads(http):
     async def in_a_loop_of_its_own():
         async with connect(http, "asyncio") as client:
-            return (await client.get(server.url)).content
+            return await stream_whole(client, server.url)
 
     def read(number):
-        return shared.get(server.url).content if number % 3 else run("asyncio", in_a_loop_of_its_own)
+        if number % 3 == 0:
+            return run("asyncio", in_a_loop_of_its_own)
+        with shared.stream("GET", server.url) as response:
+            return b"".join(response.iter_bytes())
 
     shared = connect(http, "sync")
     with serving([*START, LAST]) as server, installed(http.__name__), shared, ThreadPoolExecutor(6) as pool:
@@ -530,13 +542,15 @@ def test_whatever_watches_the_body_sees_all_of_it(monkeypatch, where):
             response.iter_raw = partial(watched, response.iter_raw)
         else:
             response.stream = Watching(response.stream)
-        assert response.read() == b"".join(seen) == b"".join(WORDS)
+        assert b"".join(response.iter_bytes()) == b"".join(seen) == b"".join(WORDS)
 
 
 @CLIENTS
 def test_a_response_is_still_an_ordinary_one(http):
     with serving([*START, LAST]) as server, installed(http.__name__), connect(http, "sync") as client:
-        assert type(client.get(server.url)) is http.Response
+        whole = client.get(server.url)
+        assert (type(whole), type(whole.stream._stream).__name__) == (http.Response, "ResponseStream")
+        assert whole.content == b"".join(WORDS)
         with client.stream("GET", server.url) as response:
             assert list(response.iter_bytes(chunk_size=14)) == [b"".join(WORDS[:2]), b"".join(WORDS[2:])]
             with pytest.raises(http.StreamConsumed):
@@ -553,7 +567,8 @@ def test_accelerate_changes_one_client(http, manner):
         opening = client.stream("GET", server.url)
         with opening if manner == "sync" else nullcontext() as response:
             async with nullcontext(response) if manner == "sync" else opening as response:
-                assert (response.read() if manner == "sync" else await response.aread()) == b"".join(WORDS)
+                body = b"".join(response.iter_bytes()) if manner == "sync" else await read_parts(response)
+                assert body == b"".join(WORDS)
                 return type(response.stream._stream).__name__
 
     async def both():

@@ -8,10 +8,12 @@
 
 cimport cython
 
-from sse_fast._transport.chunks cimport Found, WholeChunks
+from sse_fast._transport.chunks cimport WholeChunks
 from sse_fast._transport.readers cimport Reader, answer_once
 
-from h11 import DONE, NEED_DATA, SEND_BODY, Data
+from importlib import import_module
+
+cdef object h11 = None  # It comes with httpx, which is optional.
 
 
 @cython.final
@@ -22,22 +24,23 @@ cdef class Body:
     cdef object parser
     cdef object framing  # h11's reader of this body. The next response on the connection gets another.
     cdef bint chunked  # Otherwise the body lasts until the connection closes.
-    cdef WholeChunks chunks
     cdef bytes data  # The latest read. It is unread from `at` on.
     cdef Py_ssize_t at
-    cdef Found found  # The whole chunks that come next in it.
+    cdef WholeChunks chunks  # The whole chunks that come next in it.
     cdef bint held, finished
     cdef bint between_chunks  # Where h11 stands, with nothing in its buffer.
     cdef bint for_h11  # What comes next in `data` is no whole, ordinary chunk.
 
     def __cinit__(self, parser, Reader reader not None, bint chunked):
+        global h11
+        if h11 is None:
+            h11 = import_module("h11")
         self.parser, self.framing, self.reader = parser, parser._reader, reader
         self.chunked, self.chunks, self.data = chunked, WholeChunks(), b""
-        self.found = self.chunks.found
 
     def take(self):
         """Takes over from the stock client, which has just given a part."""
-        if self.held or self.parser._reader is not self.framing or self.parser.their_state is not SEND_BODY:
+        if self.held or self.parser._reader is not self.framing or self.parser.their_state is not h11.SEND_BODY:
             return
         unread = self.parser._receive_buffer
         self.data = bytes(unread.maybe_extract_at_most(len(unread)) or b"")
@@ -53,7 +56,7 @@ cdef class Body:
         if self.at < len(self.data):
             self.parser.receive_data(self.data[self.at:])
         self.data = b""
-        self.found.clear()
+        self.chunks.clear()
         self.reader.release()
 
     def fail(self, error):
@@ -68,7 +71,7 @@ cdef class Body:
         if self.finished:  # By now the connection may be another response's.
             return
         self.finished = True
-        if self.parser.their_state is DONE and (self.parser._receive_buffer or self.reader.has_surplus()):
+        if self.parser.their_state is h11.DONE and (self.parser._receive_buffer or self.reader.has_surplus()):
             self.parser.send_failed()
 
     def __iter__(self):
@@ -82,12 +85,12 @@ cdef class Body:
 
     cdef object advance(self):
         while self.held:
-            if self.found.part is not None:
-                self.at = self.found.end
-                return self.found.take()
+            if self.chunks.part is not None:
+                self.at = self.chunks.end
+                return self.chunks.take()
             if not self.between_chunks:
                 part = self.ask_h11()
-                if part is not NEED_DATA:
+                if part is not h11.NEED_DATA:
                     return part
             if self.at == len(self.data):
                 try:
@@ -101,7 +104,7 @@ cdef class Body:
                     return self.release()
                 self.data, self.at = data, 0
             if self.between_chunks and not self.for_h11:
-                self.for_h11 = self.chunks.split(self.data, self.at) < len(self.data)
+                self.for_h11 = self.chunks.find(self.data, self.at) < len(self.data)
             else:
                 self.feed_h11()
 
@@ -110,9 +113,9 @@ cdef class Body:
             event = self.parser.next_event()
         except Exception as error:
             event = error
-        if type(event) is Data:
+        if type(event) is h11.Data:
             return bytes(event.data)
-        if event is NEED_DATA:
+        if event is h11.NEED_DATA:
             self.between_chunks = self.chunked and not (
                 self.framing._bytes_in_chunk
                 or self.framing._bytes_to_discard
@@ -144,10 +147,10 @@ cdef class Counted:
     """The steps of a body, for a reader that goes around the httpx response too, and so must keep its count."""
 
     cdef readonly Body body
-    cdef object response
+    cdef dict attributes  # The response's.
 
     def __cinit__(self, Body body not None, response):
-        self.body, self.response = body, response
+        self.body, self.attributes = body, vars(response)
 
     def __iter__(self):
         return self
@@ -155,7 +158,7 @@ cdef class Counted:
     def __next__(self):
         step = self.body.advance()
         if type(step) is bytes:
-            self.response._num_bytes_downloaded += len(<bytes>step)
+            self.attributes["_num_bytes_downloaded"] += len(<bytes>step)
         elif step is None:
             raise StopIteration
         return step

@@ -14,10 +14,19 @@ cdef bytes HEAD = b"HTTP/1.1 200 OK\r\ntransfer-encoding: chunked\r\n\r\n"
 cdef enum:
     SIZE_LINE = 22  # At the most. h11 allows 20 digits, and llhttp any number of leading zeros.
 
+# Parsers that stand between two chunks are all alike, so streams share one. While it is in use, None is in its place.
+cdef list spare = [None]
+
 
 @cython.final
-cdef class Found:
-    """llhttp's callbacks. They tell no positions, so this follows along in the bytes that llhttp has accepted."""
+cdef class Parser:
+    """llhttp's callbacks tell no positions, so this follows along in the bytes that llhttp has accepted."""
+
+    cdef object feed
+    cdef bytes data
+    cdef WholeChunks chunks
+    cdef Py_ssize_t whole  # Where the last whole chunk ends.
+    cdef bint stopped
 
     def on_body(self, bytes part not None):
         cdef const char* data = self.data
@@ -30,17 +39,55 @@ cdef class Found:
         # A part that is not its whole chunk reaches the end of the read.
         if end > size or data[end - 2] != b"\r" or data[end - 1] != b"\n":
             self.stopped = True
-            return
-        self.whole = end
+        else:
+            self.whole = end
+            self.chunks.add(part, end)
+
+    def on_message_complete(self):
+        self.stopped = True
+
+
+cdef Parser idle_parser():
+    cdef Parser parser
+    with cython.critical_section(spare):
+        parser = spare[0]
+        spare[0] = None
+    if parser is not None:
+        return parser
+    parser = Parser.__new__(Parser)
+    parser.feed = HttpResponseParser(parser).feed_data
+    parser.feed(HEAD)
+    return parser
+
+
+@cython.final
+@cython.no_gc
+cdef class WholeChunks:
+    cdef Py_ssize_t find(self, bytes data, Py_ssize_t start) except -1:
+        """Adds each whole chunk from `start` on, and returns where the rest begins."""
+        cdef Parser parser = idle_parser()
+        cdef Py_ssize_t whole
+        parser.data, parser.chunks, parser.whole = data, self, start
+        try:
+            parser.feed(data[start:] if start else data)
+        except (HttpParserError, HttpParserUpgrade):
+            parser.stopped = True
+        parser.data = parser.chunks = None
+        whole = parser.whole
+        if whole == len(data) and not parser.stopped:
+            spare[0] = parser
+        else:
+            parser.feed = None  # It leads back to the parser.
+        return whole
+
+    cdef int add(self, bytes part, Py_ssize_t end) except -1:
         if self.part is None:
             self.part, self.end = part, end
         elif self.later is None:
             self.later = [(part, end)]
         else:
             self.later.append((part, end))
-
-    def on_message_complete(self):
-        self.stopped = True
+        return 0
 
     cdef bytes take(self):
         part = self.part
@@ -54,27 +101,3 @@ cdef class Found:
     cdef void clear(self) noexcept:
         self.part = self.later = None
         self.taken = 0
-
-
-@cython.final
-cdef class WholeChunks:
-    def __cinit__(self):
-        self.found = Found.__new__(Found)
-
-    cdef Py_ssize_t split(self, bytes data, Py_ssize_t start) except -1:
-        """Puts each whole chunk from `start` on in `found`, and returns where the rest begins."""
-        cdef Found found = self.found
-        if self.feed is None:
-            self.feed = HttpResponseParser(found).feed_data
-            self.feed(HEAD)
-        found.data = data
-        found.whole = start
-        found.stopped = False
-        try:
-            self.feed(data[start:] if start else data)
-        except (HttpParserError, HttpParserUpgrade):
-            self.feed = None
-        found.data = None
-        if found.whole != len(data):
-            self.feed = None
-        return found.whole

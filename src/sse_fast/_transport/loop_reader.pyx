@@ -12,12 +12,9 @@ from sse_fast._transport.poller cimport Poller, poller_of
 from sse_fast._transport.readers cimport READ_SIZE, Reader, answer_once
 from sse_fast._transport.waiter cimport Waiter
 
-import os
 from asyncio import BaseEventLoop, BufferedProtocol, get_running_loop
 from ssl import MemoryBIO, SSLObject, SSLWantReadError
 from time import monotonic
-
-cdef object read_descriptor = os.read
 
 
 cdef class LoopReader(Reader):
@@ -111,7 +108,11 @@ cdef class LoopReader(Reader):
     @cython.final
     cdef object wait(self):
         if not self.reading:
-            self.start_reading()
+            try:
+                self.start_reading()
+            except OSError:  # There is no file descriptor left for the poller.
+                self.ended = True
+                return None
         if self.timeout is not None:
             if not self.timing:
                 self.timing = True
@@ -145,19 +146,16 @@ cdef class LoopReader(Reader):
         self.stop_reading()
         return self.waiter.end_soon(None)
 
-    cdef int receive(self) except -1:
-        try:
-            data = read_descriptor(self.descriptor, READ_SIZE)
-        except BlockingIOError:
-            return 0
-        except OSError as error:  # A socket reports its error once, but its end to anyio as well.
-            self.connection_lost(error)
-            return 0
-        if not data:
+    cdef int receive(self, bytes data) except -1:
+        if not data:  # anyio will find the end too, when it reads.
             return self.end()
         self.store(data)
         self.fresh = True
         return 0
+
+    cdef int lose(self, object error) except -1:
+        self.protocol.connection_lost(error)
+        return self.end()
 
     cdef int fail(self, object error) except -1:
         return answer_once(self.stream, "receive", error)
@@ -183,8 +181,7 @@ cdef class LoopReader(Reader):
         return self.buffer
 
     def buffer_updated(self, Py_ssize_t size):
-        self.store(PyBytes_FromStringAndSize(PyByteArray_AS_STRING(self.buffer), min(size, len(self.buffer))))
-        self.fresh = True
+        self.receive(PyBytes_FromStringAndSize(PyByteArray_AS_STRING(self.buffer), min(size, len(self.buffer))))
         self.deliver()
 
     def eof_received(self):
@@ -192,8 +189,7 @@ cdef class LoopReader(Reader):
         return self.protocol.eof_received()
 
     def connection_lost(self, error):
-        self.protocol.connection_lost(error)
-        self.end()
+        self.lose(error)
 
     def pause_writing(self):
         self.protocol.pause_writing()

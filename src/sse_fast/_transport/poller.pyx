@@ -4,17 +4,43 @@ asyncio's own loop goes through five Python functions for each socket that is re
 """
 
 cimport cython
+from cpython.bytearray cimport PyByteArray_AS_STRING, PyByteArray_FromStringAndSize
+from libc.errno cimport EAGAIN, errno
 
+import os
 import select
 from asyncio import SelectorEventLoop
 from weakref import WeakValueDictionary
 
+cdef extern from *:
+    """
+    #ifdef __linux__
+    #include <sys/epoll.h>
+    #include <sys/socket.h>
+    #define receive_now(descriptor, buffer, size) recv(descriptor, buffer, size, MSG_DONTWAIT)
+    #define NEWS_EVENTS (EPOLLIN | EPOLLRDHUP | EPOLLET)
+    #else  /* No poller is made. */
+    #define NEWS_EVENTS 0
+    #define receive_now(descriptor, buffer, size) 0
+    #define EPOLLIN 1
+    #endif
+    """
+    Py_ssize_t receive_now(int descriptor, char* buffer, size_t size)
+    unsigned int EPOLLIN, NEWS_EVENTS
+
+cdef enum:
+    BUFFER_SIZE = 64 * 1024
+
+# Only news is reported, which saves the kernel from looking at each socket again on the next turn.
+cdef object NEWS = NEWS_EVENTS
 cdef object pollers = WeakValueDictionary()
 
 
 cdef Poller poller_of(object loop):
     """None where the loop's transports are as quick, or where its callbacks may run inside one another."""
-    if type(loop) is not SelectorEventLoop or not hasattr(select, "epoll") or hasattr(loop, "_nest_patched"):
+    if not NEWS or not hasattr(select, "epoll") or type(loop) is not SelectorEventLoop:
+        return None
+    if hasattr(loop, "_nest_patched"):
         return None
     if (poller := pollers.get(loop)) is None:
         poller = pollers[loop] = Poller(loop)
@@ -22,8 +48,12 @@ cdef Poller poller_of(object loop):
 
 
 cdef class Watcher:
-    cdef int receive(self) except -1:
-        """Reads its socket, which may have nothing after all. It runs no task."""
+    cdef int receive(self, bytes data) except -1:
+        """Takes what came from its socket, which is empty at the end. It runs no task."""
+        raise NotImplementedError
+
+    cdef int lose(self, object error) except -1:
+        """Takes the error that its socket reported."""
         raise NotImplementedError
 
     cdef int deliver(self) except -1:
@@ -35,12 +65,13 @@ cdef class Watcher:
 cdef class Poller:
     def __cinit__(self, loop):
         self.loop, self.watchers = loop, {}
+        self.buffer = PyByteArray_FromStringAndSize(NULL, BUFFER_SIZE)
 
     cdef int watch(self, object descriptor, Watcher watcher) except -1:
         if self.epoll is None:
             self.epoll = select.epoll()
             self.loop.add_reader(self.epoll.fileno(), self.dispatch)
-        self.epoll.register(descriptor, select.EPOLLIN)
+        self.epoll.register(descriptor, NEWS)
         self.watchers[descriptor] = watcher
         return 0
 
@@ -54,12 +85,24 @@ cdef class Poller:
             epoll.close()
         return 0
 
+    cdef int read(self, object descriptor, unsigned int events, Watcher watcher) except -1:
+        cdef char* buffer = PyByteArray_AS_STRING(self.buffer)
+        cdef Py_ssize_t size = receive_now(descriptor, buffer, BUFFER_SIZE)
+        cdef int code = errno
+        if size < 0 and code != EAGAIN:
+            return watcher.lose(OSError(code, os.strerror(code)))
+        if size == BUFFER_SIZE or events != EPOLLIN:  # More data or the end may be there already, and is no news.
+            self.epoll.modify(descriptor, NEWS)
+        return 0 if size < 0 else watcher.receive(buffer[:size])
+
     def dispatch(self):
         cdef Watcher watcher
-        cdef list ready = [self.watchers[(<tuple>event)[0]] for event in <list>self.epoll.poll(0)]
-        # The kernel's code and Python's do not fit in the processor's caches together, so each gets a run of its own.
-        for watcher in ready:
-            watcher.receive()
+        cdef list ready = []
+        # All sockets are read before any task runs, so the kernel's code and Python's each stay in the caches.
+        for descriptor, events in <list>self.epoll.poll(0):
+            if (watcher := self.watchers.get(descriptor)) is not None:
+                self.read(descriptor, events, watcher)
+                ready.append(watcher)
         try:
             for watcher in ready:
                 watcher.deliver()

@@ -6,7 +6,7 @@ read finds it, so the error, its cause and the clean-up are the client's own.
 
 cimport cython
 
-from ssl import SSLEOFError, SSLSocket
+from ssl import SSLEOFError
 
 READ_SIZE = 64 * 1024  # As in httpcore. It is more than a TLS record, so none is ever left half read.
 
@@ -71,8 +71,9 @@ cdef class BlockingReader(Reader):
         self.watch_overrides(stream)
         socket = stream.get_extra_info("socket")
         self.socket, self.recv = socket, socket.recv
-        if type(socket) is SSLSocket and socket._sslobj is not None:
-            self.decrypt = socket._sslobj.read  # It is two calls less.
+        # It is two calls less. gevent replaces `SSLSocket` with a class whose own methods do the waiting.
+        if type(socket).__module__ == "ssl" and socket._sslobj is not None:
+            self.decrypt = socket._sslobj.read
 
     cdef object read(self):
         if self.is_overridden():  # That is how a deadline shortens the timeout.
@@ -82,9 +83,7 @@ cdef class BlockingReader(Reader):
             if not self.timeout_is_set:
                 self.socket.settimeout(self.timeout)
                 self.timeout_is_set = True
-            if self.decrypt is None or self.socket._closed:
-                return self.recv(READ_SIZE)
-            return self.decrypt(READ_SIZE)
+            return self.recv(READ_SIZE) if self.decrypt is None or self.socket._closed else self.decrypt(READ_SIZE)
         except OSError as error:
             if type(error) is SSLEOFError and self.socket.suppress_ragged_eofs:
                 return b""

@@ -42,7 +42,7 @@ def direct_steps(response: Any, stream: Any) -> Counted | None:
     short = getattr(stream, "_stream", None)
     if not isinstance(short, ShortStream) or type(stream) is not short.side.bound_stream:
         return None
-    for name in short.side.body_methods:
+    for name in (f"{short.side.prefix}iter_bytes", f"{short.side.prefix}iter_raw"):
         method = getattr(short.side.response, name)
         if name in vars(response) or type(method) is not FunctionType or method.__globals__ is not short.side.models:
             return None
@@ -51,12 +51,12 @@ def direct_steps(response: Any, stream: Any) -> Counted | None:
     return None if "content-encoding" in response.headers else Counted(short.body, response)
 
 
-def unread_response_class(plain: type, method: str, go_around: Any) -> type:
+def unread_response_class(plain: type, prefix: str, go_around: Any) -> type:
     """The class of a response until its body is asked for. Patching `plain` itself would reach other clients too."""
 
     def iterate(response: Any, chunk_size: int | None = None) -> Any:
         response.__class__ = plain
-        stock = getattr(response, method)(chunk_size)
+        stock = getattr(response, f"{prefix}iter_bytes")(chunk_size)
         if (
             chunk_size is None
             and not response.is_stream_consumed
@@ -65,8 +65,16 @@ def unread_response_class(plain: type, method: str, go_around: Any) -> type:
             return go_around(stock, steps.body, steps)
         return stock
 
+    def read_whole(response: Any) -> Any:
+        """A body that is read at once is seldom a stream, and one of a few parts would only pay for the detours."""
+        response.__class__ = plain
+        if isinstance(short := getattr(response.stream, "_stream", None), ShortStream) and "body" not in vars(short):
+            short.__class__ = short.side.stock_stream
+        return getattr(response, f"{prefix}read")()
+
     def reduce(response: Any, protocol: int) -> Any:
         response.__class__ = plain
         return response.__reduce_ex__(protocol)
 
-    return type(plain.__name__, (plain,), {method: iterate, "__reduce_ex__": reduce, "__module__": plain.__module__})
+    members = {f"{prefix}iter_bytes": iterate, f"{prefix}read": read_whole, "__reduce_ex__": reduce}
+    return type(plain.__name__, (plain,), {**members, "__module__": plain.__module__})

@@ -42,7 +42,7 @@ class Side:
 
     half: str  # httpcore's package for it,
     infix: str  # and what the names of its classes have in them.
-    body_methods: tuple[str, str]  # Those of a response that give its decoded and its raw bytes.
+    prefix: str  # That of a response's methods.
     backend: tuple[str, str]  # httpcore's module and class for a connection.
     mixin: type
     go_around: Any
@@ -68,7 +68,7 @@ class Side:
         self.network_read = self.network.read
         self.framings = _framings()
         self.short_stream = type(self.mixin.__name__, (self.mixin, self.stock_stream), {"side": self})
-        self.unread_response = unread_response_class(self.response, self.body_methods[0], type(self).go_around)
+        self.unread_response = unread_response_class(self.response, self.prefix, type(self).go_around)
 
     def covers(self, network: Any) -> bool:
         return True
@@ -101,7 +101,7 @@ class Side:
 
 class SyncSide(Side):
     half, infix, backend = "_sync", "", ("sync", "SyncStream")
-    body_methods, mixin, go_around = ("iter_bytes", "iter_raw"), ShortSyncStream, detour
+    prefix, mixin, go_around = "", ShortSyncStream, detour
 
     def __init__(self, name: str) -> None:
         super().__init__(name)
@@ -116,7 +116,7 @@ class SyncSide(Side):
 
 class AsyncSide(Side):
     half, infix, backend = "_async", "Async", ("anyio", "AnyIOStream")
-    body_methods, mixin, go_around = ("aiter_bytes", "aiter_raw"), ShortAsyncStream, async_detour
+    prefix, mixin, go_around = "a", ShortAsyncStream, async_detour
 
     def __init__(self, name: str) -> None:
         super().__init__(name)

@@ -79,4 +79,7 @@ cdef class Waiter:
 
     def result(self):
         if self.error is not None:
-            raise self.error
+            try:
+                raise self.error
+            finally:
+                self.error = None  # Its traceback leads back here.

@@ -29,7 +29,7 @@ class ImportWatcher:
             return None
         finders = sys.meta_path
         for finder in finders[finders.index(self) + 1 :] if self in finders else ():
-            if (spec := finder.find_spec(name, path, target)) is not None:
+            if hasattr(finder, "find_spec") and (spec := finder.find_spec(name, path, target)) is not None:
                 if spec.loader is not None:
                     spec.loader = _Loader(spec.loader, self, name)  # type: ignore[assignment]
                 return spec
