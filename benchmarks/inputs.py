@@ -67,7 +67,7 @@ def write_openai(
     )
 
 
-def _anthropic(rng: random.Random, words: list[str]) -> str:
+def write_anthropic(rng: random.Random, words: list[str]) -> str:
     message = {"id": "msg_1", "type": "message", "role": "assistant", "model": "m", "content": []}
     values = [
         {"type": "message_start", "message": {**message, "usage": {"input_tokens": 50, "output_tokens": 1}}},
@@ -148,7 +148,7 @@ GENERATORS: dict[str, Callable[[], Input]] = {
     "CRLF": lambda: _make(lambda rng, words: write_openai(rng, words).replace("\n", "\r\n"), PROSE, 2, 1000),
     "2 MB frames": lambda: _make(write_openai, ["QUJD" * 500_000], 1, 3),
     "never repeats": lambda: _make(write_openai, PROSE, 2, 1000, unique=True),
-    "anthropic": lambda: _make(_anthropic, PROSE, 8, 250, "anthropic"),
+    "anthropic": lambda: _make(write_anthropic, PROSE, 8, 250, "anthropic"),
     "responses": lambda: _make(_responses, PROSE, 8, 250, "responses"),
     "gemini": lambda: _make(_gemini, PROSE, 8, 250, "gemini"),
     "not JSON": lambda: _make(_log, PROSE, 2, 1000, None),

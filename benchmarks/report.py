@@ -8,7 +8,8 @@ from pathlib import Path
 Results = dict[tuple[str, str, str], float]  # ns a frame, by table, row and column.
 OURS = "sse-fast"
 NOT_PEERS = ("floor", "reference")
-WITHOUT_RATIO = ("interfaces", "command", "sockets")
+WITHOUT_RATIO = ("interfaces", "command")
+HEADLINE = "live, 100 streams (µs a token)"
 
 
 def load(path: Path) -> Results:
@@ -25,12 +26,14 @@ def tables(results: Results) -> str:
         rows = sorted({row for name, row, _ in results if name == table})
         columns = list(dict.fromkeys(column for name, _, column in results if name == table))
         peers = [c for c in columns if not c.startswith(OURS) and c not in NOT_PEERS and table not in WITHOUT_RATIO]
-        grid = [[f"{table} (ns a frame)", *columns, *["best peer / ours"] * bool(peers)]]
+        title, scale, digits = (table, 1000, 1) if "(µs" in table else (f"{table} (ns a frame)", 1, 0)
+        grid = [[title, *columns, *["best peer / ours"] * bool(peers)]]
         for row in rows:
             times = {column: results[table, row, column] for column in columns if (table, row, column) in results}
             best = min((times[peer] for peer in peers if peer in times), default=None)
             ratio = f"{best / times[OURS]:.2f}x" if best and OURS in times else ""
-            grid.append([row, *(f"{times[c]:,.0f}" if c in times else "" for c in columns), *[ratio] * bool(peers)])
+            cells = (f"{times[column] / scale:,.{digits}f}" if column in times else "" for column in columns)
+            grid.append([row, *cells, *[ratio] * bool(peers)])
         first, *widths = (max(map(len, cells)) for cells in zip(*grid, strict=True))
         grid.insert(1, ["-" * first, *("-" * (width - 1) + ":" for width in widths)])
         lines += [f"| {' | '.join([name.ljust(first), *map(str.rjust, cells, widths)])} |" for name, *cells in grid]
@@ -56,22 +59,23 @@ def draw(results: Results, path: Path) -> None:
     from matplotlib.figure import Figure
 
     keys = {
-        "sse-fast": ("chat", "long, by frame", OURS),
-        "hand-written loop, typed msgspec": ("chat", "long, by frame", "typed msgspec loop"),
-        "hand-written loop, orjson": ("chat", "long, by frame", "orjson loop"),
-        "openai SDK after sse_fast.install()": ("install()", "long, sync", OURS),
-        "openai SDK": ("install()", "long, sync", "stock"),
+        "aiter_chat on httpx2, after sse_fast.install()": (HEADLINE, "aiter_chat on httpx2", OURS),
+        "openai SDK, after sse_fast.install()": (HEADLINE, "openai SDK", OURS),
+        "hand-written loop on aiohttp": (HEADLINE, "aiter_chat on httpx2", "aiohttp loop"),
+        "hand-written loop on pyreqwest": (HEADLINE, "aiter_chat on httpx2", "pyreqwest loop"),
+        "openai SDK on its aiohttp client": (HEADLINE, "openai SDK", "stock on aiohttp"),
+        "openai SDK": (HEADLINE, "openai SDK", "stock"),
     }
     if not set(keys.values()) <= results.keys():
         return
     matplotlib.rcParams["svg.hashsalt"] = OURS  # The same figures then give the same file.
-    figure = Figure(figsize=(7.5, 2.4), layout="constrained")
+    figure = Figure(figsize=(8.5, 2.7), layout="constrained")
     axes = figure.subplots()
     colours = ["#1a7f64" if "sse" in name else "#9aa4ad" for name in keys]
     axes.bar_label(
-        axes.barh(list(keys), [results[key] for key in keys.values()], color=colours), fmt="{:,.0f} ns", padding=4
+        axes.barh(list(keys), [results[key] / 1000 for key in keys.values()], color=colours), fmt="{:.1f} µs", padding=4
     )
-    axes.set(title="CPU time to decode one token (less is better)", xticks=[], xmargin=0.15)
+    axes.set(title="CPU time for each token, 100 live TLS streams (less is better)", xticks=[], xmargin=0.15)
     axes.invert_yaxis()
     axes.spines[["top", "right", "bottom"]].set_visible(False)
     figure.savefig(path, metadata={"Date": None})
