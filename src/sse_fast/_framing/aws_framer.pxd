@@ -1,6 +1,7 @@
 cimport cython
 
 from sse_fast._framing.receiver cimport Framer, Receiver
+from sse_fast._framing.spans cimport cut, enclosed, number_at, spells
 
 cdef Py_ssize_t _PRELUDE_SIZE, _CHECKSUM_SIZE, _LARGEST_HEADERS
 cdef tuple _VALUE_SIZES
@@ -18,16 +19,13 @@ cdef class AWSFramer(Framer):
     @cython.locals(at=Py_ssize_t)
     cdef feed(self, bytes data)
 
-    @cython.locals(value=cython.longlong, position=Py_ssize_t)
-    cdef long long number(self, bytes data, Py_ssize_t at, Py_ssize_t size) except -1
-
     @cython.locals(checksum=cython.longlong)
     cdef bint has_checksum(self, bytes data, Py_ssize_t start, Py_ssize_t end) except -1
 
     @cython.locals(end=Py_ssize_t, size=cython.longlong, headers_size=cython.longlong)
     cdef Py_ssize_t size_at(self, bytes data, Py_ssize_t at) except -1
 
-    @cython.locals(size=Py_ssize_t, payload=bytes)
+    @cython.locals(middle=Py_ssize_t)
     cdef read(self, bytes data, Py_ssize_t start, Py_ssize_t end)
 
     @cython.locals(headers=dict, name=bytes)

@@ -13,6 +13,7 @@ from zlib import crc32
 
 from sse_fast._errors import TruncatedStreamError, malformed, not_a_stream, too_large
 from sse_fast._framing.receiver import Framer, Receiver
+from sse_fast._framing.spans import cut, enclosed, number_at, spells
 from sse_fast._json.parser import parse_or_text
 
 _PRELUDE_SIZE = 12
@@ -47,21 +48,15 @@ class AWSFramer(Framer):
             self.read(data, at, at + self.awaited - _CHECKSUM_SIZE)
             at += self.awaited
 
-    def number(self, data: bytes, at: int, size: int) -> int:
-        value = 0
-        for position in range(at, at + size):
-            value = value << 8 | data[position]
-        return value
-
     def has_checksum(self, data: bytes, start: int, end: int) -> bool:
-        checksum = crc32(data[start:end])
-        return checksum == self.number(data, end, _CHECKSUM_SIZE)
+        checksum = crc32(cut(data, start, end))
+        return checksum == number_at(data, end, _CHECKSUM_SIZE)
 
     def size_at(self, data: bytes, at: int) -> int:
         end = at + _PRELUDE_SIZE
         if not self.has_checksum(data, at, end - _CHECKSUM_SIZE):
             raise not_a_stream("an AWS event-stream message has a wrong checksum on its length", data[at:end])
-        size, headers_size = self.number(data, at, 4), self.number(data, at + 4, 4)
+        size, headers_size = number_at(data, at, 4), number_at(data, at + 4, 4)
         if size < _PRELUDE_SIZE + headers_size + _CHECKSUM_SIZE:
             raise malformed("an AWS event-stream message has a length that is too small for it", data[at:end])
         if headers_size > _LARGEST_HEADERS:
@@ -73,15 +68,15 @@ class AWSFramer(Framer):
     def read(self, data: bytes, start: int, end: int) -> None:
         if not self.has_checksum(data, start, end):
             raise malformed("an AWS event-stream message has a wrong checksum", data[start:end])
-        size = self.number(data, start + 4, 4)
-        start += _PRELUDE_SIZE
-        payload = data[start + size : end]
-        if size != len(self.headers) or not self.opening or not data.startswith(self.headers, start):
-            self.take_headers(data[start : start + size], payload)
+        middle = start + _PRELUDE_SIZE + number_at(data, start + 4, 4)
+        if not self.opening or not spells(data, start + _PRELUDE_SIZE, middle, self.headers):
+            self.take_headers(cut(data, start + _PRELUDE_SIZE, middle), cut(data, middle, end))
         if self.is_envelope:
-            self.open_envelope(payload)
-        elif not self.receiver.frame(self.opening + (payload or b"{}") + b"}", False):
-            self.receiver.broken("an AWS event's payload is not valid JSON", payload)
+            self.open_envelope(cut(data, middle, end))
+            return
+        closing = b"}" if middle < end else b"{}}"
+        if not self.receiver.frame(enclosed(self.opening, data, middle, end, closing), False):
+            self.receiver.broken("an AWS event's payload is not valid JSON", data[middle:end])
 
     def take_headers(self, raw: bytes, payload: bytes) -> None:
         headers = self.read_headers(raw)
@@ -93,7 +88,7 @@ class AWSFramer(Framer):
         name = headers.get(b":event-type", b"")
         self.headers, self.is_envelope = raw, name == b"chunk"
         if name.isalnum():
-            self.opening = b'{"' + name + b'":'
+            self.opening = enclosed(b'{"', name, 0, len(name), b'":')
         else:
             self.opening = b"{%b:" % json.dumps(name.decode("utf-8", "replace")).encode()
 
@@ -108,11 +103,13 @@ class AWSFramer(Framer):
             size = _VALUE_SIZES[raw[kind_at]]
             if size < 0:
                 start += 2
-                size = self.number(raw, start - 2, 2) if start <= len(raw) else 0
-            name = raw[at + 1 : kind_at]
+                size = number_at(raw, start - 2, 2) if start <= len(raw) else 0
+            if start + size > len(raw):
+                break
+            name = cut(raw, at + 1, kind_at)
             if name in headers:
                 raise malformed("an AWS event-stream message has the same header twice", raw)
-            headers[name] = raw[start : start + size]
+            headers[name] = cut(raw, start, start + size)
             at = start + size
         if at != len(raw):
             raise malformed("an AWS event-stream message has a header that cannot be read", raw)

@@ -1,6 +1,7 @@
 cimport cython
 
 from sse_fast._framing.receiver cimport Framer, Receiver
+from sse_fast._framing.spans cimport cut
 
 
 cdef class JSONFramer(Framer):

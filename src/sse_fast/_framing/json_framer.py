@@ -6,6 +6,7 @@ import re
 
 from sse_fast._errors import TruncatedStreamError, too_large
 from sse_fast._framing.receiver import Framer, Receiver
+from sse_fast._framing.spans import cut
 
 NOT_JSON = "the server sent something that is neither an event nor valid JSON"
 _OBJECT_START = re.compile(rb'\{\s*("|\Z)')
@@ -43,9 +44,9 @@ class JSONFramer(Framer):
             if len(self.held) + at - start > self.limit:
                 raise too_large(self.limit)
             if self.depth:
-                self.held += data[start:at]
+                self.held += cut(data, start, at)
             else:
-                self.deliver(self.take() + data[start:at] if self.held else data[start:at])
+                self.deliver(self.take() + cut(data, start, at) if self.held else cut(data, start, at))
 
     def frame_end(self, data: bytes, at: int) -> int:
         """Follows the open frame to its end, or to that of the data."""
