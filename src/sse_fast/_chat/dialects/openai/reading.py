@@ -209,7 +209,7 @@ class Reader(Dialect):
         stream = self.stream
         is_mirror = not reasoning or self.details_say(frame, details, reasoning)
         if not is_mirror and stream.remembered is not None:
-            stream.remembered.pop((choice.index, "reasoning_details"), None)
+            stream.changed |= stream.remembered.pop((choice.index, "reasoning_details"), None) is not None
         detail = frame.first(details)
         while detail:
             text = self.text_of_detail(frame, detail)
