@@ -353,7 +353,7 @@ class ResponsesWriter(Writer):
             added["content" if kind == "message" or value.get("content") else "summary"] = []
             self.out.frame(_ITEM_ADDED, index, added)
             unlisted = [part_of("summary_text", thought)] if thought else []
-            self.write_parts(id, index, value.get("content") or value.get("summary") or unlisted)
+            self.write_parts(id, index, _elements(value.get("content")) or _elements(value.get("summary")) or unlisted)
         else:
             self.out.frame(_ITEM_ADDED, index, added)
         self.out.frame(_ITEM_DONE, index, value)
