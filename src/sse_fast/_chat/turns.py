@@ -4,14 +4,14 @@ from collections.abc import Iterable, Iterator
 from itertools import groupby
 from typing import Any
 
-from sse_fast._chat.events import ReasoningDelta, TextDelta
+from sse_fast._chat.events import ReasoningDelta, RefusalDelta, TextDelta
 from sse_fast._chat.response import Choice, Delta, ToolCall
 
 
 def with_runs_joined(parts: Iterable[Delta]) -> Iterator[Delta]:
-    """The parts, with neighbouring pieces of text or of reasoning as one."""
+    """The parts, with neighbouring pieces of text, of reasoning or of a refusal as one."""
     for kind, run in groupby(parts, type):
-        if kind is TextDelta or kind is ReasoningDelta:
+        if kind is TextDelta or kind is ReasoningDelta or kind is RefusalDelta:
             pieces: list[Any] = list(run)
             yield kind("".join([piece.text for piece in pieces]))
         else:

@@ -2,10 +2,10 @@
 
 from __future__ import annotations
 
-from itertools import groupby
 from typing import Any
 
-from sse_fast._chat.events import ExtraDelta, TextDelta, ToolCallDelta
+from sse_fast._chat.events import ExtraDelta, TextDelta
+from sse_fast._chat.turns import with_runs_joined
 
 _ORIGINS = {
     **dict.fromkeys(("annotations", "audio", "extra_content", "reasoning_details", "thinking_blocks"), "openai"),
@@ -113,10 +113,5 @@ def citations_in(choice: Any) -> list[dict[str, Any]]:
 
 def runs_of(choice: Any) -> list[Any]:
     """A `Choice`'s parts with no extras but signatures, and with the runs joined that only other extras kept apart."""
-    runs: list[Any] = []
-    for kind, parts in groupby(
-        [part for part in choice.parts() if not isinstance(part, ExtraDelta) or is_signature(part)], type
-    ):
-        run = list(parts)
-        runs += run if kind is ToolCallDelta or kind is ExtraDelta else [kind("".join([part.text for part in run]))]
-    return runs
+    parts = (part for part in choice.parts() if not isinstance(part, ExtraDelta) or is_signature(part))
+    return list(with_runs_joined(parts))

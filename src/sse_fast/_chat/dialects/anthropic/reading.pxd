@@ -1,11 +1,11 @@
 cimport cython
 
+from sse_fast._chat.blocks cimport BlockReader, HeldBlock
 from sse_fast._chat.calls cimport Call
-from sse_fast._chat.channels cimport Channel, Outlet, TextChannel
+from sse_fast._chat.channels cimport TextChannel
 from sse_fast._chat.dialect cimport Dialect
 from sse_fast._chat.dialects.anthropic.usage cimport UsageHistory
-from sse_fast._chat.state cimport ChoiceState, StreamState
-from sse_fast._chat.transcript cimport Transcript
+from sse_fast._chat.state cimport StreamState
 from sse_fast._json.parser cimport resolve
 from sse_fast._json.frame cimport Frame
 
@@ -13,30 +13,13 @@ cdef tuple _TYPES
 
 
 @cython.no_gc
-cdef class HeldBlock(Channel):
-    cdef str kind
-    cdef Call call
-    cdef object start
-    cdef Transcript input
-    cdef Py_ssize_t size
-
-    cdef hold(self, Outlet outlet, Py_ssize_t size)
-    cdef object take(self, Outlet outlet, str text)
-
-
-@cython.no_gc
-cdef class Reader(Dialect):
-    cdef ChoiceState choice
-    cdef dict held
+cdef class Reader(BlockReader):
     cdef UsageHistory history
-    cdef bint has_restarted
     cdef Py_ssize_t withdrawn_calls
     cdef object index
     cdef str kind
     cdef TextChannel channel
     cdef Py_ssize_t start
-    cdef Py_ssize_t extras
-    cdef str signature
 
     cdef bint claims(self, Frame frame) except -1
     cdef bint read(self, Frame frame) except -1
@@ -45,23 +28,18 @@ cdef class Reader(Dialect):
     cdef read_ending(self, Frame frame, int ending, int outer)
     cdef object usage(self)
 
-    @cython.locals(last=Call, follows_text=bint)
+    @cython.locals(follows_text=bint)
     cdef open_block(self, Frame frame, object index, int start)
     cdef open_server_block(self, Frame frame, object index, int start)
     cdef begin_text(self, TextChannel channel, Frame frame, int text)
     cdef open_call(self, Frame frame, object index, int start)
-    cdef hold(self, HeldBlock block, Frame frame, object index, int start)
 
     @cython.locals(call=Call)
     cdef withdraw_calls(self)
 
     @cython.locals(block=HeldBlock)
     cdef read_delta(self, Frame frame, int index, int delta)
-    cdef give_extra(self, str kind, object deferred)
-    cdef give_citation(self, Frame frame, int citation)
-    cdef give_signature(self)
 
     @cython.locals(block=HeldBlock)
     cdef close_block(self, object index, bint is_withdrawn)
-    cdef give_block(self, HeldBlock block)
-    cdef flush(self)
+    cdef object assemble(self, HeldBlock block, object start)

@@ -4,15 +4,14 @@ from __future__ import annotations
 
 from typing import Any
 
-from sse_fast._chat.calls import Call
-from sse_fast._chat.channels import Channel, Outlet, TextChannel
+from sse_fast._chat.blocks import BlockReader, HeldBlock
+from sse_fast._chat.channels import TextChannel
 from sse_fast._chat.dialect import Dialect
 from sse_fast._chat.dialects.anthropic.usage import UsageHistory, count_all
 from sse_fast._chat.events import StopReason, Usage
 from sse_fast._chat.state import StreamState
-from sse_fast._chat.transcript import Transcript
 from sse_fast._json.frame import Frame
-from sse_fast._json.parser import compact, parse_or_text, resolve
+from sse_fast._json.parser import parse_or_text, resolve
 
 _TYPES = (
     "message_start",
@@ -24,29 +23,7 @@ _TYPES = (
 )
 
 
-class HeldBlock(Channel):
-    """A `tool_use` block, or a server-side one that is given when it is whole. That one's input comes here."""
-
-    def __init__(self, kind: str, call: Call | None) -> None:
-        self.half = None
-        self.kind = kind
-        self.call = call
-        self.start: Any = None  # Deferred, until it is given: the block, or the input that a call opened with.
-        self.input: Transcript | None = None
-        self.size = 0
-
-    def hold(self, outlet: Outlet, size: int) -> None:
-        self.size += size
-        outlet.keep(size)
-
-    def take(self, outlet: Outlet, text: str) -> Any:
-        self.hold(outlet, len(text))
-        if self.input is None:
-            self.input = Transcript()
-        self.input.add(text, True)
-
-
-class Reader(Dialect):
+class Reader(BlockReader):
     NAME = "anthropic"
     REASONS = {
         "end_turn": StopReason.stop,
@@ -59,19 +36,14 @@ class Reader(Dialect):
     KINDS = ("citation", "signature", "delta")
 
     def __init__(self, stream: StreamState) -> None:
-        self.stream = stream
-        self.choice = self.stream.choice(0)
-        self.held: dict[object, HeldBlock] | None = None  # By index. A call's stays, for arguments that come late.
+        self.open(stream)
         self.history: UsageHistory | None = None
-        self.has_restarted = False
         self.withdrawn_calls = 0
         # The block that was opened last.
         self.index: object = None
         self.kind: str | None = None
         self.channel: TextChannel | None = None  # Where its text goes,
         self.start = 0  # from this character on.
-        self.extras = 0  # How many it has given.
-        self.signature: str | None = None  # The last one counts, so it waits for the block's end.
 
     def claims(self, frame: Frame) -> bool:
         kind = frame.get(frame.root, "type")
@@ -108,16 +80,12 @@ class Reader(Dialect):
         return True
 
     def index_in(self, frame: Frame) -> object:
-        index = self.stream.key_at(frame, frame.get(frame.root, "index"))
-        return 0 if index is None else index
+        return self.index_at(frame, frame.get(frame.root, "index"))
 
     def read_message(self, frame: Frame, message: int) -> None:
         stream = self.stream
         if self.choice.streamed:
-            id = frame.text(frame.get(message, "id"))
-            if id is not None and stream.id is not None and id != stream.id:
-                stream.refuse_restart()
-            self.has_restarted = stream.outputs > 0
+            self.begin_response(frame.text(frame.get(message, "id")))
         stream.identify(frame, message, "id", "model")
         block = frame.first(frame.get(message, "content"))
         while block:
@@ -152,14 +120,7 @@ class Reader(Dialect):
 
     def open_block(self, frame: Frame, index: object, start: int) -> None:
         stream = self.stream
-        if self.has_restarted and index == 0:  # The same id, or none, has not told a retry from a repeated start.
-            stream.refuse_restart()
-        self.close_block(index, False)
-        if self.held is not None:
-            self.held.pop(index, None)
-        if self.choice.calls:
-            last: Call = self.choice.calls[-1]
-            last.closed = True
+        self.begin_block(index)
         follows_text = self.kind == "text"
         kind = frame.get(start, "type")
         self.index, self.channel, self.extras = index, None, 0
@@ -167,10 +128,7 @@ class Reader(Dialect):
             self.kind = "text"
             if follows_text:  # Citations belong to one block, so say where one begins.
                 self.give_extra("text", {"type": "text"})
-            citation = frame.first(frame.get(start, "citations"))
-            while citation:
-                self.give_citation(frame, citation)
-                citation = frame.next(citation)
+            self.give_citations(frame, frame.get(start, "citations"))
             self.begin_text(stream.text_of(self.choice), frame, frame.get(start, "text"))
         elif frame.equals(kind, "thinking"):
             self.kind = "thinking"
@@ -185,8 +143,7 @@ class Reader(Dialect):
 
     def open_server_block(self, frame: Frame, index: object, start: int) -> None:
         if self.kind is not None:
-            self.stream.admit(index)
-            self.hold(HeldBlock(self.kind, None), frame, index, start)
+            self.begin_held(self.kind, frame, index, start)
         if self.kind == "fallback":
             self.stream.model = frame.text(frame.get(frame.get(start, "to"), "model")) or self.stream.model
             self.withdraw_calls()
@@ -196,20 +153,10 @@ class Reader(Dialect):
         self.stream.say(channel, frame, text)
 
     def open_call(self, frame: Frame, index: object, start: int) -> None:
-        call = self.stream.open_call(self.choice, index)
-        id, name = frame.text(frame.get(start, "id")), frame.text(frame.get(start, "name"))
-        self.stream.describe_call(call, id, name, None)
-        given = frame.get(start, "input")
-        self.hold(HeldBlock("tool_use", call), frame, index, given if frame.filled(given) else 0)
+        call = self.begin_call(
+            frame, index, frame.get(start, "id"), frame.get(start, "name"), frame.get(start, "input")
+        )
         self.stream.annotate_call(call, frame, frame.others(start))
-
-    def hold(self, block: HeldBlock, frame: Frame, index: object, start: int) -> None:
-        if self.held is None:
-            self.held = {}
-        self.held[index] = block
-        if start:
-            block.start = frame.deferred(start)
-            block.hold(self.stream, 0 if index is None else frame.size)
 
     def withdraw_calls(self) -> None:
         """Another model has taken the place of the one that made them."""
@@ -230,42 +177,21 @@ class Reader(Dialect):
         elif frame.equals(kind, "signature_delta"):
             self.signature = frame.text(frame.get(delta, "signature")) or self.signature
         elif frame.equals(kind, "citations_delta"):
-            self.give_citation(frame, frame.get(delta, "citation"))
+            self.give_filled("citation", frame, frame.get(delta, "citation"))
         else:
-            block = None if self.held is None else self.held.get(stream.key_at(frame, index) or 0)
+            block = self.block_at(self.index_at(frame, index))
             if block is not None and frame.equals(kind, "input_json_delta"):
-                fragment = frame.get(delta, "partial_json")
-                stream.say(block if block.call is None else block.call, frame, fragment)
-                if block.call is not None and frame.is_object(fragment) and frame.filled(fragment):
-                    stream.say_text(block.call, compact(frame.value(fragment)))
+                self.add_input(block, frame, frame.get(delta, "partial_json"))
                 stream.repeatable = True
             elif block is not None and block.call is None and frame.equals(kind, "compaction_delta"):
                 block.hold(stream, frame.size)
                 block.start = resolve(block.start)
                 block.start.update({name: frame.value(node) for name, node in (frame.others(delta) or {}).items()})
-            elif stream.is_substantial(frame, delta):
-                self.give_extra("delta", frame.deferred(delta))
-
-    def give_extra(self, kind: str, deferred: object) -> None:
-        self.extras += 1
-        self.stream.extra(kind, deferred, 0)
-
-    def give_citation(self, frame: Frame, citation: int) -> None:
-        if self.stream.is_substantial(frame, citation):
-            self.give_extra("citation", frame.deferred(citation))
-
-    def give_signature(self) -> None:
-        if self.signature is not None:
-            self.give_extra("signature", self.signature)
-            self.signature = None
+            else:
+                self.give_filled("delta", frame, delta)
 
     def close_block(self, index: object, is_withdrawn: bool) -> None:
-        self.give_signature()
-        block = None if self.held is None else self.held.get(index)
-        if block is not None:
-            self.give_block(block)
-            if block.call is None and self.held is not None:
-                del self.held[index]
+        block = self.end_block(index)
         if not is_withdrawn:
             return
         is_last = index == self.index
@@ -281,23 +207,10 @@ class Reader(Dialect):
         self.channel, self.extras = None, 0
         self.stream.extra("incomplete", marker, 0)
 
-    def give_block(self, block: HeldBlock) -> None:
-        block.flush(self.stream)
-        block.hold(self.stream, -block.size)
-        start, block.start = block.start, None
-        if block.call is None:
-            if block.input is not None:
-                start = {**resolve(start), "input": parse_or_text(block.input.text().encode())}
-            self.give_extra(self.kind_for(block.kind), start)
-        elif start is not None and not block.call.is_started():
-            start = resolve(start)
-            self.stream.say_text(block.call, start if type(start) is str else compact(start))
-
-    def flush(self) -> None:
-        self.give_signature()
-        if self.held is not None:
-            for index in list(self.held):
-                self.close_block(index, False)
+    def assemble(self, block: HeldBlock, start: Any) -> object:
+        if block.input is None:
+            return start
+        return {**resolve(start), "input": parse_or_text(block.input.text().encode())}
 
     @classmethod
     def tally(cls, reports: list[dict[str, Any]]) -> Usage:
