@@ -22,6 +22,7 @@ cdef class ChatReader(Receiver):
     cdef Dialect dialect
     cdef str dialect_name
     cdef bint is_settled
+    cdef object metered
     cdef bytes first_skipped
     cdef bytes last_skipped
     cdef bytes last_foreign
@@ -33,6 +34,8 @@ cdef class ChatReader(Receiver):
 
     @cython.locals(stream=StreamState, outputs=Py_ssize_t, is_known=bint, raw=bytes)
     cdef read(self, Frame frame, bint bare)
+
+    cdef read_invocation(self, Frame frame, bint is_known)
 
     @cython.locals(detector=Dialect)
     cdef bint detect(self, Frame frame) except -1

@@ -14,6 +14,7 @@ from sse_fast._chat.dialect import NO_USAGE, Dialect, is_labelled_error
 from sse_fast._chat.dialects import DIALECTS
 from sse_fast._chat.events import Done, Usage, done_event
 from sse_fast._chat.failures import CLUES, has_failure
+from sse_fast._chat.invocation import count_metrics
 from sse_fast._chat.outbox import Outbox
 from sse_fast._chat.state import StreamState
 from sse_fast._chat.think_tags import ThinkTags
@@ -54,6 +55,7 @@ class ChatReader(Receiver):
         self.dialect: Dialect | None = None
         self.dialect_name = dialect or "openai"
         self.is_settled = False
+        self.metered = NO_USAGE  # Bedrock's own counts, for a payload that has none.
         self.first_skipped: bytes | None = None  # It shows what a body in no known dialect is.
         self.last_skipped: bytes | None = None  # It shows what may have stood in the place of a finish reason.
         self.last_foreign: bytes | None = None  # The last frame, if foreign: the name `error` may follow it.
@@ -92,6 +94,7 @@ class ChatReader(Receiver):
         stream = self.stream
         if self.has_error(frame, is_known, stream.outputs > outputs):
             raise provider_error(frame.value(frame.root))
+        self.read_invocation(frame, is_known)
         if stream.failure is not None:
             failure, stream.failure = stream.failure, None
             raise failure
@@ -107,6 +110,15 @@ class ChatReader(Receiver):
             self.is_settled = stream.outputs > 0 or stream.has_finish_reason
         if stream.ended:
             self.end(False)
+
+    def read_invocation(self, frame: Frame, is_known: bool) -> None:
+        """Reads what Bedrock adds to the frames in its envelopes."""
+        metrics = frame.get(frame.root, "amazon-bedrock-invocationMetrics")
+        if metrics and self.stream.usage is None and frame.is_object(metrics):
+            self.metered, self.stream.changed = count_metrics(frame.value(metrics)), True
+        action = frame.get(frame.root, "amazon-bedrock-guardrailAction")
+        if action and is_known and frame.equals(action, "INTERVENED"):
+            self.stream.extra_once("amazon-bedrock-guardrailAction", frame, action, 0)
 
     def detect(self, frame: Frame) -> bool:
         for name, detector in _DETECTORS:
@@ -188,8 +200,8 @@ class ChatReader(Receiver):
         self.ended = True
 
     def usage(self) -> Usage:
-        if self.dialect is None:
-            return NO_USAGE
+        if self.dialect is None or self.stream.usage is None:
+            return self.metered
         if self.loads is not None and type(self.stream.usage) is bytes:
             self.stream.usage = parse(self.stream.usage, self.loads)
         return self.dialect.usage()

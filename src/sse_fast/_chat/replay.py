@@ -2,12 +2,18 @@
 
 import json
 import sys
+from base64 import b64encode
 from collections.abc import Iterator
 from typing import Any
 
 from sse_fast._chat.decoder import ChatDecoder
 from sse_fast._chat.events import Done
 from sse_fast._chat.response import ChatEvent, ChatResponse
+
+
+def _as_base64(blob: bytes) -> str:
+    """boto3 has decoded what the body had in base64."""
+    return b64encode(blob).decode()
 
 
 def replay(response: ChatResponse | dict[str, Any] | str | bytes | Any) -> Iterator[ChatEvent]:
@@ -29,7 +35,7 @@ def replay(response: ChatResponse | dict[str, Any] | str | bytes | Any) -> Itera
     if hasattr(response, "model_dump"):
         response = response.model_dump(mode="json", by_alias=True, exclude_unset=True, warnings=False)
     if isinstance(response, dict | list):
-        response = json.dumps(response)
+        response = json.dumps(response, default=_as_base64)
     decoder = ChatDecoder(max_event_size=sys.maxsize)  # It is all in memory already.
     yield from decoder.feed(response.encode() if isinstance(response, str) else response)
     yield from decoder.finish()
