@@ -6,7 +6,7 @@ import random
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
-from support import streams
+from support import aws, streams
 from support.decoding import check_agreement, events_of, outcome
 from support.frames import DONE, END, SAY, START, STOP, delta, frame, text, tool, typed
 
@@ -37,17 +37,14 @@ def test_any_lines(body, rng, limit, lenient):
 @settings(max_examples=300)
 @given(seeds, st.sampled_from([200, 260, 1 << 20]))
 def test_healthy_streams(rng, limit):
-    body = streams.encode(rng, streams.values(rng), rng.choice([b"", DONE]))
+    body = streams.stream(rng, end=rng.choice([b"", DONE]))
     check_agreement(body, cuts(rng, body), max_event_size=limit)
 
 
-@settings(max_examples=1000)
+@settings(max_examples=1500)
 @given(seeds, st.integers(1, 3))
 def test_one_member_or_value_changed(rng, changes):
-    frames = streams.values(rng)
-    for _ in range(changes):
-        streams.change(rng, frames)
-    body = streams.encode(rng, frames)
+    body = streams.stream(rng, changes=changes)
     check_agreement(body, cuts(rng, body))
 
 
@@ -59,7 +56,7 @@ def test_one_member_or_value_changed(rng, changes):
     st.booleans(),
 )
 def test_one_byte_changed(rng, new, removed, lenient):
-    body = streams.encode(rng, streams.values(rng))
+    body = streams.stream(rng)
     at = rng.randrange(len(body))
     body = body[:at] + new + body[at + removed :]
     check_agreement(body, cuts(rng, body), lenient=lenient)
@@ -115,6 +112,11 @@ RUNS = {
     "gemini": lambda n: frame(
         {"candidates": [{"content": {"parts": [{"text": f"w{n}"}]}}], "usageMetadata": {"totalTokenCount": n}}
     ),
+    "ollama": lambda n: b'{"model":"m","created_at":"%d","message":{"content":"w%d"},"done":false}\n' % (n, n),
+    "cohere": lambda n: typed("content-delta", index=0, delta={"message": {"content": {"text": f"w{n}"}}}),
+    "interactions": lambda n: frame(
+        {"event_type": "step.delta", "event_id": f"e{n}", "index": 0, "delta": {"type": "text", "text": f"w{n}"}}
+    ),
 }
 
 
@@ -129,6 +131,16 @@ def test_the_fast_path_takes_what_real_streams_vary(name):
     parsed = []
     sse_fast.ChatDecoder(loads=lambda raw: parsed.append(raw) or json.loads(raw)).feed(body)
     assert sum(b"delta" in raw or b"candidates" in raw for raw in parsed) <= 10
+
+
+@pytest.mark.parametrize("wrap", [aws.events, aws.chunk])
+def test_the_fast_path_takes_aws_messages(wrap):
+    deltas = [{"contentBlockIndex": n, "delta": {"text": f"w{n}"}, "p": "z" * (n % 9)} for n in range(200)]
+    body = b"".join(wrap({"contentBlockDelta": each}) for each in deltas)
+    parsed = []
+    decoder = sse_fast.ChatDecoder(loads=lambda raw: parsed.append(raw) or json.loads(raw))
+    assert [event.text for event in decoder.feed(body)] == [f"w{n}" for n in range(200)]
+    assert len(parsed) <= 10
 
 
 def test_a_stream_that_starts_repeating_late_is_still_learned():
@@ -150,7 +162,7 @@ def test_streams_do_not_learn_from_each_other():
 def test_other_parsers_give_the_same(parser):
     loads = pytest.importorskip(parser).loads
     for rng in map(random.Random, range(40)):
-        body = streams.encode(rng, streams.values(rng))
+        body = streams.stream(rng)
         assert outcome(sse_fast.iter_chat([body], loads=loads)) == outcome(sse_fast.iter_chat([body]))
 
 

@@ -165,7 +165,7 @@ class Reader(BlockReader):
         while item:
             self.read_content(frame, item)
             item = frame.next(item)
-            if item:
+            if frame.get(item, "text"):
                 self.begin_content()
         error = frame.get(step, "error")
         if self.stream.is_substantial(frame, error):
