@@ -20,8 +20,8 @@ OLD_SDKS = openai==2.14.0 anthropic==0.75.0
 test-old-sdks: $(VENV)/.built $(VENV)/.group-test
 	$(PIP) --upgrade --no-deps --target $(VENV)/old-sdks $(OLD_SDKS)
 	$(PIP) distro docstring-parser sniffio tqdm
-	PYTHONPATH=$(VENV)/old-sdks $(BIN)/python -m pytest -q tests/test_install.py tests/test_recordings.py \
-		-k 'install and not langchain'
+	PYTHONPATH=$(VENV)/old-sdks $(BIN)/python -m pytest -q tests/test_install.py tests/test_cloning.py \
+		tests/test_recordings.py -k '(install or cloning) and not langchain'
 
 lint: $(VENV)/.group-lint $(VENV)/.group-test $(VENV)/.built
 	$(BIN)/ruff check .

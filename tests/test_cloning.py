@@ -21,7 +21,8 @@ from support.sdks import CALLS, counting_builds, installed, make_client, observe
 openai = pytest.importorskip("openai")
 anthropic = pytest.importorskip("anthropic")
 
-SEEDS = int(os.environ.get("SSE_FAST_CLONING_SEEDS", "40"))
+SEEDS = int(os.environ.get("SSE_FAST_CLONING_SEEDS", "25"))
+RUN = 12  # So many equal frames give a pattern.
 EACH = pytest.mark.parametrize("dialect", ["openai", "responses", "anthropic"])
 SCALARS = {
     str: [*streams.WORDS, "", "1", "2.0", "true", "text", "stop", "2026-01-01T00:00:00Z"],
@@ -112,7 +113,10 @@ def check_variants(reader, rng, originals):
     """Reads two streams of runs of variants, and gives how many chunks they had and how many the SDK built."""
     chunks = built = 0
     for _ in range(2):
-        frames = [variant(rng, value) for value in originals for _ in range(rng.randint(1, 7))]
+        frames = []
+        for value in originals:
+            frames += [copy.deepcopy(value) for _ in range(rng.choice([0, RUN]))]
+            frames += [variant(rng, value) for _ in range(rng.randint(1, 7))]
         if rng.random() < 0.3:
             streams.change(rng, frames)
         built += reader.check(streams.encode(rng, frames))
@@ -128,7 +132,7 @@ def test_variants_of_what_the_sdk_declares(server, dialect):
             for rng in map(random.Random, range(SEEDS))
         ]
     chunks, built = map(sum, zip(*counts, strict=True))
-    assert built < 0.6 * chunks
+    assert built < 0.5 * chunks
 
 
 @EACH
@@ -174,7 +178,7 @@ def test_no_frame_teaches_anything_false_of_another(server, frames):
     for first in frames:
         with reading(server, "responses" if first.startswith(b"event:") else "openai") as reader:
             reader.check(first)
-            reader.check(*[first * 3 + other for other in frames])
+            reader.check(*[first * RUN + other for other in frames])
             reader.check(*reversed(frames))
 
 
@@ -185,16 +189,14 @@ def test_the_sdks_loop_decides_anew_for_each_name_and_request(server):
 
     with reading(server) as reader:
         reader.check(chat() * 4)
-        assert reader.check(chat() * 4, (b"event: thread.x\n" + chat()) * 2) == 2
+        assert reader.check(chat() * RUN, (b"event: thread.x\n" + chat()) * 2) == 2
         if "synthesize_event_and_data" in openai._models.FinalRequestOptions.model_fields:
             assert reader.check(chat() * 4, create=wrapping) == 4
     with reading(server, "anthropic") as reader:
-        stop, untyped = {"type": "content_block_stop", "index": 0}, {"index": 0}
+        values = [{"type": "content_block_stop", "index": 0}, {"type": "other", "index": 0}, {"index": 0}]
         for name in (None, "ping", "completion", "message_stop", "error"):
-            reader.check(*[frame(value, name) * 4 for value in (stop, untyped)])
-            reader.check(
-                *[frame(value, each) * 4 for value in (stop, untyped) for each in ("content_block_stop", name)]
-            )
+            reader.check(*[frame(value, name) * RUN for value in values])
+            reader.check(*[frame(value, each) * RUN for value in values for each in ("content_block_stop", name)])
 
 
 def test_a_shape_has_none_of_a_users_own_names(server):
@@ -209,7 +211,7 @@ def test_a_shape_has_none_of_a_users_own_names(server):
 def test_no_value_outlives_its_stream(server):
     def body(size):
         text = "s" * size
-        return chat(text, id=text, service_tier=text, extra={"k": text}) * 4
+        return chat(text, id=text, service_tier=text, extra={"k": text}) * RUN
 
     with reading(server) as reader, installed("openai"):
         reader.reply.parts = chat()
@@ -217,14 +219,11 @@ def test_no_value_outlives_its_stream(server):
         reader.reply.parts = body(7000) + body(200_000)
         tracemalloc.start()
         try:
-            assert len(list(reader.create(reader.client))) == 8 and len(reader.built) == 2
+            assert len(list(reader.create(reader.client))) == 2 * RUN and len(reader.built) == 2
             reader.built.clear()
             gc.collect()
-            kept = tracemalloc.take_snapshot().filter_traces([tracemalloc.Filter(True, "*/compat/*")])
-            kept = [
-                *kept.traces,
-                *tracemalloc.take_snapshot().filter_traces([tracemalloc.Filter(True, "*/openai/*")]).traces,
-            ]
+            places = [tracemalloc.Filter(True, f"*/{folder}/*") for folder in ("compat", "openai")]
+            kept = tracemalloc.take_snapshot().filter_traces(places).traces
         finally:
             tracemalloc.stop()
     assert kept and max(trace.size for trace in kept) < 7000

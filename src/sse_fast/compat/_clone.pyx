@@ -21,6 +21,7 @@ from sse_fast.compat._shapes cimport UNIFORM, Shape, Slot, find_shape, fresh, sl
 
 cdef enum:
     MOST_OUTLINES = 64
+    SHORT_RUN = 8  # A pattern does not pay for itself in a run of so few frames.
 
 
 cdef inline cursor data_of(SDKEvent event, Py_ssize_t* size) except NULL:
@@ -87,7 +88,7 @@ cdef class Cloner:
     cdef Plan plan
     cdef object chunk
     cdef bint is_unchanged  # The loop has handed that event's JSON to the builder as it was.
-    cdef Plan plan_before
+    cdef Py_ssize_t run  # How many frames before it, in a row, had its plan.
 
     def __cinit__(self, cast_to):
         self.cast_to, self.passed = cast_to, {}
@@ -143,16 +144,17 @@ cdef class Cloner:
         cdef Node[USUAL_NODES] nodes
         cdef Shape shape
         cdef list values
-        self.looked_up, self.chunk, self.plan_before = event, None, self.plan
+        cdef Plan before = self.plan
+        self.looked_up, self.chunk = event, None
         try:
             self.plan = self.catalog.plans.get(self.read_shape(event, nodes, &shape))
+            self.run = self.run + 1 if self.plan is before else 0
             if self.plan is None or (values := slot_values(self.frame, &shape)) is None:
                 return False
             self.chunk = self.plan.make(values)
             if self.chunk is None or self.passed.get(self.plan.outline, False) != event.event:
                 return False
-            # Most shapes that do not come twice in a row come only once.
-            if wants_pattern and self.plan is self.plan_before and self.patterns.worth_learning():
+            if wants_pattern and self.run >= SHORT_RUN and self.patterns.worth_learning():
                 self.learn_pattern(event.event, &shape, values)
             return True
         finally:
@@ -173,7 +175,7 @@ cdef class Cloner:
         if self.looked_up is not event:
             self.look_up(event, False)
         # Older loops of Anthropic's add a member that the frame lacks.
-        if self.chunk is None or len(data) != len(self.plan.outline):
+        if self.chunk is None or len(data) != self.plan.member_count:
             self.chunk = client._process_response_data(data=data, cast_to=cast_to, response=response)
             self.plan = self.learn_plan(event)
         self.is_unchanged = self.plan is not None

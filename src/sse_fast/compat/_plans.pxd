@@ -18,7 +18,9 @@ cdef class Plan:
     cdef dict extras
     cdef set fields_set
     cdef tuple setters
-    cdef frozenset outline  # Of a whole frame: its own members' names, with their tags.
+    # Only for a whole frame: how many members it has, and which of them could be tags, each with its tag or None.
+    cdef Py_ssize_t member_count
+    cdef frozenset outline
 
     cdef object make(self, list values)
 

@@ -13,7 +13,7 @@ from cpython.set cimport PySet_New
 from sse_fast._framing.lines cimport decode
 from sse_fast._json.frame cimport EXACT, OPENED, Frame
 from sse_fast._json.index cimport ROOT, Node
-from sse_fast.compat._positions cimport Position
+from sse_fast.compat._positions cimport HAS_TAGS, Position
 from sse_fast.compat._shapes cimport INTEGER, Shape, fresh
 
 from functools import lru_cache
@@ -125,6 +125,9 @@ cdef class Planner:
                 return None
         return found
 
+    cdef Position position_of(self, int member, Position parent):
+        return parent.member(self.frame.base + self.frame.nodes[member].name, self.frame.nodes[member].name_size)
+
     cdef object constant(self, int node):
         cdef unsigned char kind = self.frame.nodes[node].kind
         return self.frame.pass_text(node) or "" if kind == c'"' else None if kind == c"n" else kind == c"t"
@@ -168,7 +171,7 @@ cdef class Planner:
         if built.keys() != members.keys():
             return False
         for name, node in members.items():
-            if not self.add_part(plan, node, position.member(name.encode()), plan.prototype, name):
+            if not self.add_part(plan, node, self.position_of(node, position), plan.prototype, name):
                 return False
         return True
 
@@ -185,14 +188,15 @@ cdef class Planner:
         if explained != members.keys() - fields.keys():
             return False
         for name in plan.extras:
-            if not self.add_part(plan, members[name], position.member(name.encode()), plan.extras, name):
+            node = members[name]
+            if not self.add_part(plan, node, self.position_of(node, position), plan.extras, name):
                 return False
         for name, (key, default) in fields.items():
             if key not in plan.prototype:
                 return False
             if (node := members.get(name)) is not None:
                 explained.add(key)
-                if self.add_part(plan, node, position.member(name.encode()), plan.prototype, key):
+                if self.add_part(plan, node, self.position_of(node, position), plan.prototype, key):
                     continue
                 if self.frame.nodes[<int>node].kind != c"n":
                     return False
@@ -209,8 +213,11 @@ cdef Plan plan_for(Frame frame, Shape* shape, list values, Position root, object
     planner.slots = {shape.slots[slot].node: slot for slot in range(shape.slot_count)}
     if (plan := planner.plan(ROOT, root, chunk)) is None or plan.kind != MODEL:
         return None
+    members = planner.members(ROOT)
+    plan.member_count = len(members)
     plan.outline = frozenset([
         (name, frame.pass_text(node) if frame.nodes[<int>node].marks & EXACT else None)
-        for name, node in planner.members(ROOT).items()
+        for name, node in members.items()
+        if planner.position_of(node, root).traits & HAS_TAGS
     ])
     return plan

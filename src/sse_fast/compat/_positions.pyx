@@ -1,10 +1,15 @@
 """What an SDK's annotations declare at each position in a frame, for all members of each union at once.
 
 To count an annotation that does not apply costs only speed. Positions are made when a frame first reaches them, hold
-nothing of that frame, and are shared by threads: once made, one changes only by `setdefault`, and loses no child.
+nothing of that frame, and are shared by threads. One changes only by gaining a child, and `known` gives threads that
+race the same one, and keeps it alive.
 """
 
 cimport cython
+from cpython.mem cimport PyMem_Free, PyMem_Malloc
+from libc.string cimport memcmp
+
+from sse_fast._json.scan cimport cursor
 
 import inspect
 import types
@@ -29,36 +34,60 @@ cdef bint has_own_code(object model) except -1:
 
 @cython.final
 cdef class Position:
-    def __cinit__(self, list annotations, dict known):
+    def __cinit__(self, list annotations, dict known, bint is_root=False):
         """`known` has the positions under one root by the ids of their annotations, so recursive types make few."""
         self.annotations, self.known = annotations, known
         self.tags, self.models = set(), set()
         self.items, self.undeclared = [], []
-        self.fields, self.children = {}, {}
+        self.fields = {b"error": [UNREADABLE]} if is_root else {}  # The SDKs' own loops look at it.
         for annotation in annotations:
             self.declare(annotation)
+        self.list_names()
 
-    cdef Position member(self, bytes name):
-        if (child := self.children.get(name)) is not None:
-            return <Position>child
-        if name in self.fields:
-            return self.add_child(name, self.fields[name] + self.undeclared)
+    def __dealloc__(self):
+        PyMem_Free(self.names)
+
+    cdef Position member(self, cursor name, Py_ssize_t size):
+        cdef Py_ssize_t number
+        for number in range(self.name_count):
+            if self.names[number].size == size and self.names[number].first == name[0]:
+                if memcmp(self.names[number].text, name, size) == 0:
+                    return self.child(number)
         return self.other_member()
 
     cdef Position other_member(self):
-        child = self.children.get("other")
-        return self.add_child("other", self.undeclared) if child is None else <Position>child
+        return self.child(self.name_count)
 
     cdef Position element(self):
-        """A list that stands in a model's place may be read as a list of that model."""
-        child = self.children.get("element")
-        return self.add_child("element", [*self.items, *self.models]) if child is None else <Position>child
+        return self.child(self.name_count + 1)
 
-    cdef Position add_child(self, object key, list annotations):
+    cdef Position child(self, Py_ssize_t number):
+        if (child := self.children[number]) is not None:
+            return <Position>child
+        if number < self.name_count:
+            annotations = self.fields[self.names[number].text[:self.names[number].size]] + self.undeclared
+        elif number == self.name_count:
+            annotations = self.undeclared
+        else:
+            annotations = [*self.items, *self.models]  # A list in a model's place may be read as a list of that model.
         identity = frozenset([id(annotation) for annotation in annotations])
         if (child := self.known.get(identity)) is None:
             child = self.known.setdefault(identity, Position(annotations, self.known))
-        return self.children.setdefault(key, child)
+        self.children[number] = child
+        return child
+
+    cdef int list_names(self) except -1:
+        cdef bytes name
+        cdef cursor text
+        self.children = [None] * (len(self.fields) + 2)
+        self.names = <Name*>PyMem_Malloc(len(self.fields) * sizeof(Name))
+        if self.names == NULL:
+            raise MemoryError
+        for name in self.fields:
+            text = name
+            self.names[self.name_count] = Name(text[0], len(name), text)
+            self.name_count += 1
+        return 0
 
     cdef int declare(self, object annotation) except -1:
         if annotation is None or annotation is types.NoneType or annotation is object or annotation is typing.Any:
@@ -112,6 +141,5 @@ cdef class Position:
 
 cdef Position root_of(object chunk_type):
     """None where no chunk of this type can be cloned."""
-    cdef Position root = Position([chunk_type], {})
-    root.fields[b"error"] = [UNREADABLE]  # The SDKs' own loops look at it.
+    cdef Position root = Position([chunk_type], {}, True)
     return root if root.traits & (HAS_MODELS | UNKNOWN) == HAS_MODELS else None

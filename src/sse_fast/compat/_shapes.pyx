@@ -124,7 +124,7 @@ cdef bint add_container(Shape* shape, Frame frame, int node, Position position) 
         value = frame.nodes + child
         if not is_list:
             name = frame.base + value.name
-            inner = position.member(copy(name, name + value.name_size))
+            inner = position.member(name, value.name_size)
             if not spell(shape, name - 1, value.name_size + 2):
                 return False
         if not add_value(shape, frame, child, inner):
