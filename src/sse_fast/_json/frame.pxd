@@ -1,10 +1,10 @@
 """The interface of `frame.pyi`, on an index or on a `ParsedFrame`. What runs for every frame is inline."""
 
 cimport cython
-from libc.stdint cimport uint64_t
+from libc.stdint cimport uint16_t, uint64_t
 from libc.string cimport memcmp, strlen
 
-from sse_fast._json.index cimport Node, name_bit
+from sse_fast._json.index cimport HINTS, Node, hint_for, name_hash
 from sse_fast._json.parsed cimport ParsedFrame
 from sse_fast._json.scan cimport cursor, is_filled
 
@@ -41,6 +41,8 @@ cdef class Frame:
     cdef Node* more_nodes  # Owned: it takes the place of the caller's, where they are too few.
     cdef int count
     cdef int room
+    cdef size_t hinted  # `count`, for an index. A hint may be left from an earlier frame, and is always checked.
+    cdef uint16_t hints[HINTS]
     cdef bint has_mirror
     cdef ParsedFrame parsed  # If it is set, it answers, and `nodes` holds only marks and name bits.
 
@@ -54,25 +56,24 @@ cdef class Frame:
     cdef inline void mark(self, int node, int marks) noexcept:
         self.nodes[node].marks |= marks
 
-    cdef inline int find(self, int node, cursor name, Py_ssize_t size) noexcept:
-        """An object's member, in the index."""
-        cdef Node* nodes = self.nodes
-        cdef size_t member = nodes[node].head
-        while member and (nodes[member].name_size != size or memcmp(self.base + nodes[member].name, name, size) != 0):
-            member = nodes[member].link
-        return member
-
-    cdef int get_parsed(self, int node, const char* name) except -1
+    cdef int find(self, int node, cursor name, Py_ssize_t size) noexcept
+    cdef int search(self, int node, const char* name) except -1
 
     cdef inline int get(self, int node, const char* name) except -1:
-        self.mark(node, OPENED)
-        if not self.nodes[node].names & name_bit(<cursor>name, strlen(name)):
+        cdef size_t size = strlen(name), hash = name_hash(<cursor>name, size), hint
+        cdef Node* member = self.nodes + node
+        member.marks |= OPENED
+        if not member.names >> (hash & 63) & 1:
             return 0
-        if cython.unlikely(self.parsed is not None):
-            return self.get_parsed(node, name)
-        node = self.find(node, <cursor>name, strlen(name))
-        self.mark(node, SEEN)
-        return 0 if self.nodes[node].kind == c"n" else node
+        hint = self.hints[hint_for(node, hash)]
+        member = self.nodes + hint
+        if cython.unlikely(
+            hint >= self.hinted or member.parent != node or member.name_size != size
+            or memcmp(self.base + member.name, name, size) != 0
+        ):
+            return self.search(node, name)
+        member.marks |= SEEN
+        return 0 if member.kind == c"n" else hint
 
     cdef inline int first(self, int node) except -1:
         self.mark(node, OPENED)

@@ -4,7 +4,7 @@ cimport cython
 from cpython.mem cimport PyMem_Free, PyMem_Malloc
 from cpython.unicode cimport PyUnicode_1BYTE_DATA, PyUnicode_AsUTF8AndSize
 from libc.stdint cimport uint64_t
-from libc.string cimport memcpy, strlen
+from libc.string cimport memcmp, memcpy, strlen
 
 from sse_fast._framing.lines cimport decode, is_ascii
 from sse_fast._json.parser cimport parse
@@ -58,15 +58,17 @@ cdef class Words:
 cdef class Frame:
     cdef bint index(self, cursor base, Py_ssize_t size, Node* nodes) except -1:
         """Backs the frame with an index over these bytes, unless that declines. `nodes` has `USUAL_NODES`."""
-        cdef int count = build(base, base + size, nodes, USUAL_NODES)
-        cdef int room = <int>min(size // 2 + 2, MOST_NODES)  # A value takes two bytes at the least.
+        cdef int count = build(base, base + size, nodes, USUAL_NODES, self.hints)
+        cdef int room
         self.release()
-        if count == NEEDS_ROOM:
+        if cython.unlikely(count == NEEDS_ROOM):
+            room = <int>min(size // 2 + 2, MOST_NODES)  # A value takes two bytes at the least.
             nodes = self.more_nodes = <Node*>PyMem_Malloc(room * sizeof(Node))
             if nodes == NULL:
                 raise MemoryError
-            count = build(base, base + size, nodes, room)
+            count = build(base, base + size, nodes, room, self.hints)
         self.root, self.base, self.size, self.nodes, self.count = ROOT, base, size, nodes, max(count, 0)
+        self.hinted = self.count
         return count > 0
 
     cdef int adopt(self, dict value, bytes raw, Node* nodes) except -1:
@@ -97,8 +99,20 @@ cdef class Frame:
             self.count += 1
         return node
 
-    cdef int get_parsed(self, int node, const char* name) except -1:
-        return self.reached(self.parsed.get(node, decode(name, strlen(name))))
+    cdef int find(self, int node, cursor name, Py_ssize_t size) noexcept:
+        """An object's member, in the index."""
+        cdef Node* nodes = self.nodes
+        cdef int member = nodes[node].head
+        while member and (nodes[member].name_size != size or memcmp(self.base + nodes[member].name, name, size) != 0):
+            member = nodes[member].link
+        return member
+
+    cdef int search(self, int node, const char* name) except -1:
+        if self.parsed is not None:
+            return self.reached(self.parsed.get(node, decode(name, strlen(name))))
+        node = self.find(node, <cursor>name, strlen(name))
+        self.mark(node, SEEN)
+        return 0 if self.nodes[node].kind == c"n" else node
 
     cdef bint spells(self, int node, const char* text) except -1:
         return self.pass_text(node) == decode(text, strlen(text))
@@ -139,7 +153,7 @@ cdef class Frame:
         if self.more_nodes != NULL:
             PyMem_Free(self.more_nodes)
         self.nodes = self.more_nodes = NULL
-        self.count = self.has_mirror = 0
+        self.count = self.hinted = self.has_mirror = 0
         if cython.unlikely(self.parsed is not None):
             self.parsed = None
 
