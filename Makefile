@@ -26,7 +26,7 @@ test-old-sdks: $(VENV)/.built $(VENV)/.group-test
 lint: $(VENV)/.group-lint $(VENV)/.group-test $(VENV)/.built
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
-	PATH="$(BIN):$$PATH" cython-lint $(filter %.pyx %.pxd,$(SOURCES)) benchmarks/floor.pyx
+	PATH="$(BIN):$$PATH" cython-lint $(filter %.pyx %.pxd,$(SOURCES)) benchmarks/floor.pyx tests/support/probe.pyx
 	$(BIN)/mypy
 
 # Freelists and Python's own allocator would hide a use after free. The tests count leaks themselves.

@@ -45,8 +45,12 @@ def bedrock(request, server, monkeypatch):
 
     call.reply = reply
     call.stream_of = lambda response: response["stream" if request.param == "converse" else "body"]
-    call.say = lambda text: chunk({"choices": [{"delta": {"content": text}}]})
-    call.end = chunk({"choices": [{"delta": {}, "finish_reason": "stop"}]})
+    if request.param == "converse":
+        call.say = lambda text: message("contentBlockDelta", {"contentBlockIndex": 0, "delta": {"text": text}})
+        call.end = message("messageStop", {"stopReason": "end_turn"}) + message("metadata", {"usage": {}})
+    else:
+        call.say = lambda text: chunk({"choices": [{"delta": {"content": text}}]})
+        call.end = chunk({"choices": [{"delta": {}, "finish_reason": "stop"}]})
     yield call
     client.close()
 

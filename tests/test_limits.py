@@ -139,3 +139,59 @@ def test_a_million_decoders_leak_nothing():
     churn(100)
     before, after = churn(100), churn(100_000)
     assert max(abs(a - b) for a, b in zip(after, before, strict=True)) < 500
+
+
+LARGE = "x" * 900_000
+
+
+def start(index, **block):
+    return typed("content_block_start", index=index, content_block=block)
+
+
+def path(choice, steps):
+    call = {"name": "f", "willContinue": True, "partialArgs": [{"jsonPath": "$" + steps, "numberValue": 1}]}
+    return frame({"candidates": [{"index": choice, "content": {"parts": [{"functionCall": call}]}}]})
+
+
+TINY = typed("content_block_delta", index=0, delta={"type": "input_json_delta", "partial_json": "é"})
+HOARDS = {
+    "extras": lambda n: frame({"choices": [{"delta": {f"k{n}": [[]] * 200_000 + [1]}}]}) if n < 3 else b"",
+    "large extras": lambda n: frame({"choices": [{"delta": {f"k{n}": [LARGE]}}]}),
+    "call ids": lambda n: tool(n, f"{n}{LARGE}", "f"),
+    "finish reasons": lambda n: frame({"choices": [{"index": n, "finish_reason": LARGE}]}),
+    "second objects": lambda n: tool(0, "a", "f", '{"k":1}{') if n == 0 else tool(0, args=LARGE),
+    "usage members": lambda n: typed("message_delta", usage={f"k{n}": LARGE}),
+    "open blocks": lambda n: start(n, type="x", data=LARGE),
+    "tiny fragments": lambda n: start(0, type="server_tool_use") if n == 0 else TINY * 12_000,
+    "item ids": lambda n: typed("response.output_item.added", output_index=n, item={"id": f"{n}{LARGE}"}),
+    "text": lambda n: typed("response.output_text.delta", output_index=n, delta=LARGE),
+    "a deep path": lambda n: path(0, ".a" * 400_000),
+    "long paths": lambda n: path(n, "." + LARGE),
+}
+
+
+@pytest.mark.parametrize("name", HOARDS)
+def test_all_that_is_kept_is_bounded(name):
+    decoder = ChatDecoder(max_event_size=1 << 20)
+    with memory() as used, suppress(EventTooLargeError, MalformedStreamError):
+        for number in range(40):
+            decoder.feed(HOARDS[name](number))
+    assert used.now < 16 << 20
+
+
+def test_turns_with_very_many_citations():
+    cite = typed("content_block_delta", index=0, delta={"type": "citations_delta", "citation": {"n": 1}})
+    say = typed("content_block_delta", index=0, delta={"type": "text_delta", "text": "x" * 500})
+    (message,) = collect(iter_chat([START + SAY + (cite + say) * 60_000 + STOP])).to_messages()
+    assert len(message["content"][0]["citations"]) == 60_000
+    note = typed("response.output_text.annotation.added", output_index=0, annotation={"n": 1})
+    write = typed("response.output_text.delta", output_index=0, delta="x" * 500)
+    (item,) = collect(iter_chat([(write + note) * 60_000 + typed("response.completed")])).to_messages()
+    assert len(item["content"][0]["annotations"]) == 60_000
+
+
+def test_call_indexes_that_collide_as_integers():
+    indexes = [number * sys.hash_info.modulus for number in range(16_000)]
+    body = b"".join(tool(index, f"c{index}", "f") for index in indexes)
+    body += (tool(indexes[-1], args=" ") + tool(indexes[-2], "other", args=" ")) * 60_000
+    assert len(collect(iter_chat([body + END])).tool_calls) == 16_000

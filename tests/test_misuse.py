@@ -1,6 +1,7 @@
 """Misuse raises, and never crashes."""
 
 import importlib
+import inspect
 import json
 import pkgutil
 import random
@@ -9,8 +10,9 @@ import sys
 import sysconfig
 import threading
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import suppress
+from contextlib import nullcontext, suppress
 from importlib.machinery import EXTENSION_SUFFIXES
+from pathlib import Path
 
 import pytest
 from support import streams
@@ -18,8 +20,9 @@ from support.decoding import outcome, until_error
 from support.frames import END, text, tool
 
 import sse_fast
-from sse_fast import ChatDecoder, MalformedStreamError, SSEDecoder, collect, iter_chat
+from sse_fast import ChatDecoder, MalformedStreamError, SSEDecoder, collect, iter_chat, reference
 
+IMMUTABLE_TYPE = 1 << 8  # A flag that compiled classes have.
 BOTH = pytest.mark.parametrize("make", [SSEDecoder, ChatDecoder])
 
 
@@ -42,26 +45,34 @@ def test_init_skipped_or_repeated(make):
         make(max_event_size=0)
 
 
-@pytest.mark.parametrize(
-    "kind", [kind for kind in vars(sse_fast).values() if isinstance(kind, type) and kind is not sse_fast.StopReason]
-)
+COMPILED = [kind for kind in vars(sse_fast).values() if isinstance(kind, type) and kind.__flags__ & IMMUTABLE_TYPE]
+
+
+@pytest.mark.parametrize("kind", COMPILED)
 def test_no_method_of_a_bare_instance_crashes(kind):
-    tried = 0
-    for name in [
-        *(name for name in dir(kind) if name[0] != "_"),
-        "__repr__",
-        "__hash__",
-        "__next__",
-        "__anext__",
-        "__reduce__",
-    ]:
-        for arguments in ((), (b"data: x\n\n",)):
-            tried += 1
-            with suppress(Exception):
-                getattr(kind.__new__(kind), name)(*arguments).send(None)
-    with suppress(Exception):
+    """Each use gives a value or raises an ordinary exception. A `SystemError` would be a fault of the compiled code."""
+    public = [name for name in dir(kind) if name[0] != "_"]
+    special = [name for name in ("__repr__", "__hash__", "__next__", "__anext__", "__reduce__") if hasattr(kind, name)]
+    outcomes = {}
+    for name in public + special:
+        for arguments in ((), (b"data: x\n\n",), (sse_fast.TextDelta("p"),)):
+            try:
+                value = getattr(kind.__new__(kind), name)
+                value = value(*arguments) if callable(value) else value
+                if inspect.isawaitable(value):
+                    value.send(None)
+                outcomes[name, arguments] = None
+            except Exception as error:
+                outcomes[name, arguments] = type(error)
+    with pytest.raises((TypeError, sse_fast.TruncatedStreamError)) if kind is not sse_fast.Done else nullcontext():
         collect([kind.__new__(kind)])
-    assert tried > 10
+    assert public and SystemError not in outcomes.values()
+    if hasattr(kind, "feed"):
+        assert outcomes["feed", (b"data: x\n\n",)] is outcomes["finish", ()] is RuntimeError
+
+
+def test_every_compiled_class_is_tried():
+    assert {ChatDecoder, SSEDecoder, sse_fast.Usage, sse_fast.EventIterator, sse_fast.ChatEncoder} <= set(COMPILED)
 
 
 def test_loads_that_raises():
@@ -203,3 +214,13 @@ def test_importing_loads_no_client_and_leaves_the_gil_alone():
     }
     assert not unwanted & set(modules)
     assert gil == str(not sysconfig.get_config_var("Py_GIL_DISABLED"))
+
+
+def test_the_reference_runs_the_dialects_source():
+    files = set()
+    sys.setprofile(lambda frame, event, argument: files.add(Path(frame.f_code.co_filename).parts[-2:]))
+    try:
+        reference.ChatDecoder().feed(text("p") + END)
+    finally:
+        sys.setprofile(None)
+    assert {("openai", "reading.py"), ("_chat", "state.py"), ("_framing", "line_framer.py")} <= files

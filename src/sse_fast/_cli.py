@@ -215,8 +215,7 @@ def _print_json(value: object) -> None:
 
 
 def _print_response(response: ChatResponse) -> None:
-    choices = [{name: value for name, value in fields_of(c).items() if name != "order"} for c in response.choices]
-    _print_json({**fields_of(response), "choices": choices})
+    _print_json(response.to_dict())
 
 
 def _summarise(response: ChatResponse) -> None:

@@ -11,7 +11,7 @@ cpdef bint is_labelled_error(Frame frame) except -1
 
 @cython.no_gc
 cdef class Dialect:
-    cdef StreamState stream
+    cdef readonly StreamState stream
 
     cdef bint claims(self, Frame frame) except -1
     cdef bint read(self, Frame frame) except -1

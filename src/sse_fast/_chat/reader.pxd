@@ -8,7 +8,6 @@ from sse_fast._framing.receiver cimport Receiver
 from sse_fast._json.parser cimport parse
 from sse_fast._json.frame cimport Frame, Words
 
-cdef list _DETECTORS
 cdef object _NOT_JSON
 cdef Words _CLUES
 cdef Py_ssize_t _LARGEST_FOREIGN

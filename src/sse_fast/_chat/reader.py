@@ -24,7 +24,7 @@ from sse_fast._json.frame import Frame, Words
 from sse_fast._json.parser import parse, parse_or_text
 
 # An instance of each dialect, which is only ever asked what it claims.
-_DETECTORS = [(name, kind(StreamState(Outbox(), 0, False))) for name, kind in DIALECTS.items()]
+DETECTORS = [(name, kind(StreamState(Outbox(), 0, False))) for name, kind in DIALECTS.items()]
 _NOT_JSON = object()
 _LARGEST_FOREIGN = 4096
 _CLUES = Words(CLUES)
@@ -121,7 +121,7 @@ class ChatReader(Receiver):
             self.stream.extra_once("amazon-bedrock-guardrailAction", frame, action, 0)
 
     def detect(self, frame: Frame) -> bool:
-        for name, detector in _DETECTORS:
+        for name, detector in DETECTORS:
             if (self.named is None or self.named == name) and detector.claims(frame):
                 if self.dialect is not None:
                     self.stream = StreamState(self.events, self.stream.limit, self.stream.lenient)

@@ -5,6 +5,7 @@ from enum import Enum, auto
 from functools import lru_cache
 
 _LONGEST = 100
+_STOPPED_EARLY = ("incomplete", "max_messages", "other", "pause_turn", "reasoning_deadline_exceeded", "time_limit")
 
 
 class Meaning(Enum):
@@ -32,3 +33,8 @@ def meaning_of(reason: str) -> Meaning:
 @lru_cache(maxsize=256)
 def _meaning_of(reason: str) -> Meaning:
     return next((meaning for words, meaning in _WORDS.items() if re.search(words, reason.lower())), Meaning.OTHER)
+
+
+def is_complete(reason: str) -> bool:
+    """Whether a choice with this finish reason has all that the model meant to say."""
+    return meaning_of(reason) is Meaning.OTHER and reason.lower() not in _STOPPED_EARLY

@@ -21,6 +21,7 @@ from sse_fast._chat.events import (
     ToolCallDelta,
     Usage,
 )
+from sse_fast._chat.reasons import is_complete
 from sse_fast._chat.think_tags import with_tags
 from sse_fast._json.parser import parse
 
@@ -136,13 +137,42 @@ class ChatResponse:
     def finish_reason(self) -> StopReason | str | None:
         return self.choices[0].finish_reason
 
-    def to_messages(self, choice: int = 0) -> list[dict[str, Any]]:
+    def json(self, partial: bool = False) -> Any:
+        """The text, parsed as JSON.
+
+        An answer that was cut short or refused raises `json.JSONDecodeError`, even if what has come would parse.
+        With `partial`, it gives what has arrived.
+        """
+        reason = self.finish_reason
+        if partial:
+            return _parsed(self.text.strip() or "{}", True)
+        # With no finish reason, only a closing bracket or quote shows that nothing is missing.
+        is_open = reason is None and not self.text.rstrip().endswith(("}", "]", '"'))
+        if self.refusal or is_open or (reason is not None and not is_complete(reason)):
+            problem = "the model refused" if self.refusal else f"the answer's finish reason is {reason}"
+            raise JSONDecodeError(f"{problem}, so its text is not whole", self.text, len(self.text))
+        return _parsed(self.text, False)
+
+    def to_dict(self) -> dict[str, Any]:
+        """All of the response in JSON's own types, for `from_dict` and `replay` to read."""
+        from sse_fast._chat import saving  # It imports this module.
+
+        return saving.to_dict(self)
+
+    @classmethod
+    def from_dict(cls, saved: dict[str, Any]) -> ChatResponse:
+        """The response that `to_dict` or `sse-fast --json` saved. Anything else raises `ValueError`."""
+        from sse_fast._chat import saving
+
+        return saving.from_dict(saved)
+
+    def to_messages(self, choice: int = 0) -> list[Any]:
         """The assistant's turn, as the items to append to the next request in the dialect that it came in."""
         turn = import_module(f"sse_fast._chat.dialects.{self.dialect or 'openai'}.turn")
         chosen = self.choices[choice]
         if any(extra.kind == "think_tag" for extra in chosen.extras):
             chosen = _made_of(chosen, with_tags(chosen.parts()))
-        messages: list[dict[str, Any]] = turn.to_messages(chosen, self.reasoning_field)
+        messages: list[Any] = turn.to_messages(chosen, self.reasoning_field)
         return copy.deepcopy(messages)
 
     def to_body(self, dialect: str | None = None) -> dict[str, Any]:

@@ -129,7 +129,7 @@ def with_tags(parts: Iterable[Any]) -> Iterator[Any]:
     """A choice's parts as they would have been without `think_tags`."""
     is_inside = False
     for part in parts:
-        if type(part) is ExtraDelta and part.kind == "think_tag":
+        if type(part) is ExtraDelta and part.kind == "think_tag" and type(part.value) is str:
             is_inside = not is_inside
             yield TextDelta(part.value, part.choice)
         else:

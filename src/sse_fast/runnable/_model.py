@@ -69,7 +69,7 @@ class ChatModel(Runnable[Input, ChatResponse]):
                 raise deadline.error() from error
             raise
         if _is_finished(source):
-            return aclosing(each(Source(replay(source))))
+            return aclosing(each(Source(replay(source, think_tags=self._options.get("think_tags", False)))))
         left = None if deadline is None else max(deadline.left(), _SHORTEST_WAIT)
         return aiter_chat(source, first_event_timeout=left, **self._options)
 

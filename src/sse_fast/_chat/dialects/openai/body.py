@@ -53,7 +53,8 @@ def _runnable(choice: Choice, entries: list[dict[str, Any]]) -> list[dict[str, A
 
 def _own_message(response: ChatResponse, position: int) -> dict[str, Any]:
     """The turn, with what the client is shown but does not send back."""
-    message = replace(response, reasoning_field=reasoning_member(response.reasoning_field)).to_messages(position)[0]
+    named = replace(response, reasoning_field=reasoning_member(response.reasoning_field))
+    message: dict[str, Any] = named.to_messages(position)[0]
     if response.choices[position].reasoning and not response.reasoning_field and "reasoning_details" not in message:
         message["reasoning_content"] = response.choices[position].reasoning
     sound = []

@@ -9,7 +9,7 @@ from sse_fast._chat.dialect import Dialect, is_labelled_error
 from sse_fast._chat.dialects.openai.calls import CallReader
 from sse_fast._chat.events import StopReason, Usage
 from sse_fast._chat.state import ChoiceState, StreamState
-from sse_fast._errors import provider_error
+from sse_fast._errors import malformed, provider_error
 from sse_fast._json.frame import Frame
 
 
@@ -86,6 +86,8 @@ class Reader(Dialect):
         elif frame.is_object(delta):
             choice.streamed = True
             repeatable = self.read_delta(frame, choice, delta, False)
+        elif frame.filled(frame.get(node, "tool_calls")) or frame.is_array(frame.get(node, "extras")):
+            raise malformed("a choice has no delta or message: if this is a saved response, use replay", frame.raw())
         else:
             stream.say(stream.text_of(choice), frame, frame.get(node, "text"))
             repeatable = not message
