@@ -164,7 +164,7 @@ BROKEN = {
 }
 
 
-@SOME_OF_EACH
+@pytest.mark.parametrize(("http", "manner"), [(httpx, "sync"), (httpx2, "asyncio"), (httpx, "uvloop")])
 @pytest.mark.parametrize("case", WHOLE)
 def test_whole_bodies(http, manner, case):
     with serving(WHOLE[case]) as server:
@@ -197,6 +197,41 @@ def test_faults_below_http(http, manner, fault):
         assert attempt() == stock and stock[0] is not None
 
 
+def check_same_parts(reads):
+    """Compares the two paths on a socket that gives exactly these reads."""
+
+    def parts():
+        waiting, seen = [HEAD + b"1\r\nx\r\n", *reads], []
+
+        class Scripted(socket.socket):
+            def recv(self, size):
+                return waiting.pop(0) if waiting else b""
+
+        near, far = socket.socketpair()
+        stream = pytest.importorskip("httpcore2._backends.sync").SyncStream(Scripted(fileno=near.detach()))
+        transport = httpx2.HTTPTransport(verify=ssl.SSLContext(ssl.PROTOCOL_TLS_CLIENT))
+        transport._pool._network_backend.connect_tcp = lambda **details: stream
+        with far, httpx2.Client(transport=transport) as client, client.stream("GET", "http://127.0.0.1") as response:
+            try:
+                seen.extend(response.iter_bytes())
+            except httpx2.RemoteProtocolError as error:
+                seen.append(str(error))
+        return seen
+
+    stock = parts()
+    with installed("httpx2"):
+        assert parts() == stock
+    return stock
+
+
+def test_reads_of_one_chunk():
+    sizes = [*range(1, 20), *range(250, 260), *range(4090, 4100), 65520]
+    reads = [form % (size, b"y" * size) for size in sizes for form in (b"%x\r\n%s\r\n", b"%X\r\n%s\r\n")]
+    assert list(map(len, check_same_parts([*reads, LAST])[1::2])) == sizes
+    for size_line in (b"\x11a", b"1\x01", b"1G", b"1b", b"19", b"a", b"01a", b"1a\n"):
+        check_same_parts([size_line + b"\r\n" + b"y" * 26 + b"\r\n", LAST])
+
+
 @settings(max_examples=200)
 @given(st.data())
 def test_generated_framing_gives_the_stock_parts(data):
@@ -208,28 +243,7 @@ def test_generated_framing_gives_the_stock_parts(data):
         )
     reads = [part for part in cut(bytes(body), data.draw(st.lists(st.integers(0, len(body)), max_size=5))) if part]
 
-    def parts():
-        waiting, seen = [HEAD + b"1\r\nx\r\n", *reads], []
-
-        class Scripted(socket.socket):
-            def recv(self, size):
-                return waiting.pop(0) if waiting else b""
-
-        near, far = socket.socketpair()
-        stream = pytest.importorskip("httpcore2._backends.sync").SyncStream(Scripted(fileno=near.detach()))
-        transport = httpx2.HTTPTransport(verify=context)
-        transport._pool._network_backend.connect_tcp = lambda **details: stream
-        with far, httpx2.Client(transport=transport) as client, client.stream("GET", "http://127.0.0.1") as response:
-            try:
-                seen.extend(response.iter_bytes())
-            except httpx2.RemoteProtocolError as error:
-                seen.append(str(error))
-        return seen
-
-    context = ssl.SSLContext(ssl.PROTOCOL_TLS_CLIENT)
-    stock = parts()
-    with installed("httpx2"):
-        assert parts() == stock
+    check_same_parts(reads)
 
 
 @pytest.mark.parametrize("manner", ["sync", "asyncio", "uvloop", "another loop"])

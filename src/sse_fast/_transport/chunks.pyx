@@ -5,7 +5,7 @@ accepted or refused exactly as h11 would, although the two parsers differ at the
 """
 
 cimport cython
-from libc.string cimport memchr
+from libc.string cimport memchr, memcmp
 
 from httptools import HttpParserError, HttpParserUpgrade, HttpResponseParser
 
@@ -60,13 +60,35 @@ cdef Parser idle_parser():
     return parser
 
 
+cdef bytes only_chunk(const char* data, Py_ssize_t size):
+    """The content of a read that is exactly what a server would write for a chunk of that size, or None.
+
+    That is the usual read of a live stream. It needs no parsing: its length says what its first line must be.
+    """
+    cdef const char* digits = b"0123456789abcdef"
+    cdef Py_ssize_t width = 1 + (size > 0xF + 5) + (size > 0xFF + 6) + (size > 0xFFF + 7)
+    cdef Py_ssize_t length = size - width - 4
+    cdef Py_ssize_t place
+    cdef char digit
+    if not 0 < length <= 0xFFFF or memcmp(data + width, b"\r\n", 2) or memcmp(data + size - 2, b"\r\n", 2):
+        return None
+    for place in range(width):
+        digit = data[width - 1 - place]
+        if (digit | 0x20 if digit >= c"A" else digit) != digits[(length >> 4 * place) & 0xF]:
+            return None
+    return data[width + 2:size - 2]
+
+
 @cython.final
 @cython.no_gc
 cdef class WholeChunks:
     cdef Py_ssize_t find(self, bytes data, Py_ssize_t start) except -1:
         """Adds each whole chunk from `start` on, and returns where the rest begins."""
-        cdef Parser parser = idle_parser()
         cdef Py_ssize_t whole
+        if (part := only_chunk(<const char*>data + start, len(data) - start)) is not None:
+            self.add(part, len(data))
+            return len(data)
+        cdef Parser parser = idle_parser()
         parser.data, parser.chunks, parser.whole = data, self, start
         try:
             parser.feed(data[start:] if start else data)
