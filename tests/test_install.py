@@ -401,7 +401,7 @@ def test_a_library_that_no_longer_fits(monkeypatch, break_seam):
 
 def test_unknown_and_missing_names(monkeypatch):
     with pytest.raises(ValueError, match="generated like openai"):
-        sse_fast.install("requests")
+        sse_fast.install("json")
     monkeypatch.setitem(sys.modules, "httpx2", None)
     with pytest.raises(ImportError, match="not installed"):
         sse_fast.install("httpx2")
