@@ -30,6 +30,7 @@ cdef class BlockReader(Dialect):
     cdef bint has_restarted
     cdef str signature
     cdef Py_ssize_t extras
+    cdef Py_ssize_t listed
     cdef Py_ssize_t answered
 
     cdef open(self, StreamState stream)

@@ -55,6 +55,7 @@ class BlockReader(Dialect):
         self.has_restarted = False
         self.signature: str | None = None  # The last one counts, so it waits for the block's end.
         self.extras = 0  # How many have been given since the dialect last set this.
+        self.listed = 0  # How many calls are in the choice's `by_id`.
         self.answered = 0  # How many calls the server has run itself.
 
     def check_id(self, id: str | None) -> None:
@@ -87,10 +88,6 @@ class BlockReader(Dialect):
         call = self.stream.open_call(self.choice, index)
         self.stream.describe_call(call, frame.text(id), frame.text(name), None)
         self.hold(HeldBlock("tool_use", call), frame, index, arguments if frame.filled(arguments) else 0)
-        if call.id is not None:
-            if self.choice.by_id is None:
-                self.choice.by_id = {}
-            self.choice.by_id[call.id] = call
         return call
 
     def begin_held(self, kind: str, frame: Frame, index: object, start: int) -> HeldBlock:
@@ -114,8 +111,14 @@ class BlockReader(Dialect):
 
     def note_result(self, call_id: str | None) -> None:
         """A call whose result is in the same response has been run, and must not run again."""
-        if call_id is not None and self.choice.by_id is not None and call_id in self.choice.by_id:
-            call: Call = self.choice.by_id.pop(call_id)
+        if self.choice.by_id is None:
+            self.choice.by_id = {}
+        for call in (self.choice.calls or [])[self.listed :]:
+            self.listed += 1
+            if call.id is not None:
+                self.choice.by_id[call.id] = call
+        if call_id is not None and call_id in self.choice.by_id:
+            call = self.choice.by_id.pop(call_id)
             call.withdraw(self.stream)
             self.answered += 1
 

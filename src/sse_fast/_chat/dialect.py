@@ -15,6 +15,7 @@ NO_USAGE = Usage()
 _NO_REASONS: dict[str, StopReason] = {}
 _NO_KINDS: tuple[str, ...] = ()
 _MARKERS = ("correction", "incomplete", "think_tag", "tool_call")
+_OWN_REASONS = {reason.value: reason for reason in StopReason}  # Gateways leave these in other dialects.
 _LENGTH = StopReason.length
 _CONTENT_FILTER = StopReason.content_filter
 
@@ -75,7 +76,7 @@ class Dialect:
         """Takes a finish reason. `detail` is the node of the provider's explanation, if it has one."""
         self.stream.changed = self.stream.has_finish_reason = True
         self.stream.keep(len(raw) - len(choice.raw_reason or ""))
-        reason = self.REASONS.get(raw)
+        reason = self.REASONS.get(raw) or _OWN_REASONS.get(raw)
         choice.raw_reason, choice.reason = raw, raw if reason is None else reason
         choice.is_cut, choice.is_void = reason is _LENGTH, reason is _CONTENT_FILTER
         if reason is None:

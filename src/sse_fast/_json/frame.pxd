@@ -14,7 +14,11 @@ cdef enum:
     OPENED = 2  # Which members or how many elements it has.
     EXACT = 4  # All of it.
     MIRRORED = 8  # That it equals the one other string with this mark.
-    NAMES_SEEN = 16  # As much as `OPENED`, but the value has not been asked for.
+    ASKED = SEEN | OPENED | EXACT | MIRRORED
+    # These are told in passing, and leave a member among the `others`.
+    NAMES_SEEN = 16  # As much as `OPENED`.
+    GLIMPSED = 32  # As much as `SEEN`.
+    MEMBERS_GLIMPSED = 64  # In a parsed frame, whose members have no numbers yet.
 
 cdef enum:
     USUAL_NODES = 256  # So many go on the caller's stack.

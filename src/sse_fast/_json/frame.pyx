@@ -146,7 +146,9 @@ cdef class Frame:
                 return False
             twins[node] = twin
         for node in range(ROOT, reached):
-            self.nodes[twins[node]].marks |= marks[node] | SEEN
+            self.mark(twins[node], marks[node] | SEEN)
+            if marks[node] & MEMBERS_GLIMPSED:
+                self.has_filled_member(twins[node])
         return True
 
     cdef void release(self) noexcept:
@@ -185,7 +187,7 @@ cdef class Frame:
         while member:
             if self.nodes[member].kind == c"n":
                 self.mark(member, SEEN)
-            elif not self.nodes[member].marks & ~NAMES_SEEN:
+            elif not self.nodes[member].marks & ASKED:
                 if count == FEW or not self.is_last_of_name(member):
                     return self.listed(node, False) or None
                 few[count] = member
@@ -213,16 +215,14 @@ cdef class Frame:
     cdef bint has_filled_member(self, int node) except -1:
         cdef int member = self.nodes[node].head if self.nodes[node].kind == c"{" else 0
         self.mark(node, OPENED)
-        if self.parsed is None:
-            while member and not is_filled(self.base + self.nodes[member].start, self.base + self.nodes[member].end):
-                self.mark(member, SEEN)
-                member = self.nodes[member].link
-            self.mark(member, SEEN)
-            if not member or self.is_last_of_name(member):
-                return member != 0
-        for member in self.members(node).values():
-            if self.filled(member):
-                return True
+        if cython.unlikely(self.parsed is not None):
+            self.mark(node, MEMBERS_GLIMPSED)
+            return self.parsed.has_filled_member(node)
+        while member:
+            self.mark(member, GLIMPSED)
+            if is_filled(self.base + self.nodes[member].start, self.base + self.nodes[member].end):
+                return self.is_last_of_name(member) or any(self.value(node).values())
+            member = self.nodes[member].link
         return False
 
     cdef dict listed(self, int node, bint asked_too):
@@ -235,7 +235,7 @@ cdef class Frame:
         for member in reversed(backwards):
             by_name[self.name_of(member)] = member
         for name, member in by_name.items():
-            if self.nodes[member].kind != c"n" and (asked_too or not self.nodes[member].marks & ~NAMES_SEEN):
+            if self.nodes[member].kind != c"n" and (asked_too or not self.nodes[member].marks & ASKED):
                 found[name] = member
             self.nodes[member].marks |= SEEN
         return found
@@ -249,7 +249,7 @@ cdef class Frame:
         member = self.nodes[node].head if self.nodes[node].kind == c"{" else 0
         while member:
             entry = self.nodes + member
-            if not entry.marks:
+            if not entry.marks & ASKED:
                 if words.are_in(self.base + entry.name, entry.name_size):
                     return True
                 inner = entry.head if entry.kind == c"{" else 0

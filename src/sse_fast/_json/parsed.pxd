@@ -26,6 +26,7 @@ cdef class ParsedFrame:
     cdef bint is_number(self, int node) except -1
     cdef bint is_true(self, int node) except -1
     cdef bint filled(self, int node) except -1
+    cdef bint has_filled_member(self, int node) except -1
     cdef str text(self, int node)
     cdef object integer(self, int node)
     cdef Py_ssize_t small(self, int node) except -2

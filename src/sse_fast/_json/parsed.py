@@ -89,7 +89,7 @@ class ParsedFrame:
         return bool(self.values[node])
 
     def has_filled_member(self, node: int) -> bool:
-        return any(self.values[member] for member in self.members(node).values())
+        return self.is_object(node) and any(self.values[node].values())
 
     def equals(self, node: int, text: str) -> bool:
         return bool(self.values[node] == text)
@@ -117,6 +117,7 @@ class ParsedFrame:
         return source_of(self.values[node])
 
     def source_with_blank(self, node: int, member: int) -> bytes:
+        self.members(node)
         return source_of({**self.values[node], self.places[member][1]: ""})
 
     def spelling(self, node: int) -> str:

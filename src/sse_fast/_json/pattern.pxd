@@ -1,10 +1,12 @@
 cimport cython
+from cpython.object cimport PyObject
 
 from sse_fast._json.frame cimport Frame
 from sse_fast._json.scan cimport cursor
 
 cdef enum:
     MAX_SPANS = 48
+    MAX_PATTERNS = 8
     MAX_TAKEN = 2
 
 cdef enum:
@@ -75,10 +77,13 @@ cdef class Pattern:
 @cython.final
 @cython.no_gc
 cdef class Patterns:
-    cdef list known  # The last one used comes first.
+    cdef PyObject* known[MAX_PATTERNS]  # Owned. The last one used comes first.
+    cdef int count
     cdef Py_ssize_t misses  # Frames that could have been learned from, since one last matched.
 
     cdef bint worth_learning(self) except -1
     cdef int add(self, Pattern pattern) except -1
     cdef int forget(self) except -1
+    cdef void keep_first(self, int count) noexcept
+    cdef void bring_forward(self, int position) noexcept
     cdef Pattern match(self, cursor at, cursor stop, Found* found, cursor* end)

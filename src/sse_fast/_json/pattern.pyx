@@ -7,6 +7,8 @@ from the start becomes a hole when it is first seen to vary, so that most frames
 
 cimport cython
 from cpython.bytes cimport PyBytes_AS_STRING
+from cpython.object cimport PyObject
+from cpython.ref cimport Py_INCREF, Py_XDECREF
 from libc.string cimport memchr, memcmp
 
 from sse_fast._json.frame cimport EXACT, MIRRORED, NAMES_SEEN, OPENED, Frame
@@ -15,7 +17,6 @@ from sse_fast._json.scan cimport copy, cursor, is_filled, scalar_end, spaces_end
 
 cdef enum:
     LARGEST_PATTERN = 32 * 1024
-    MAX_PATTERNS = 8
     FREE_MISSES = 4  # After these, a stream that does not repeat is learned from less and less often.
     NEEDED_SPANS = 2 * MAX_TAKEN + 3  # Room that is kept for what is taken, the fragment and its mirrors.
 
@@ -180,39 +181,47 @@ cdef class Pattern:
 cdef class Patterns:
     """The patterns of one stream. Nothing is hashed, and nothing that is learned outlives the stream."""
 
-    def __cinit__(self):
-        self.known = []
+    def __dealloc__(self):
+        self.keep_first(0)
 
     cdef bint worth_learning(self) except -1:
         """Counts a frame that no pattern matched, and says whether to learn from it."""
         self.misses += 1
         if self.misses <= FREE_MISSES or not self.misses & (self.misses - 1) or self.misses % 128 == 0:
             return True
-        if self.misses > 2 * MAX_PATTERNS and len(self.known) > 1:
-            del self.known[1:]
+        if self.misses > 2 * MAX_PATTERNS:
+            self.keep_first(1)
         return False
 
     cdef int add(self, Pattern pattern) except -1:
-        if len(self.known) == MAX_PATTERNS:
-            self.known.pop()
-        self.known.insert(0, pattern)
+        self.keep_first(MAX_PATTERNS - 1)
+        Py_INCREF(pattern)
+        self.known[self.count] = <PyObject*>pattern
+        self.count += 1
+        self.bring_forward(self.count - 1)
         return 0
 
     cdef int forget(self) except -1:
-        while self.known:
-            self.known.pop()
+        self.keep_first(0)
         return 0
 
-    @cython.boundscheck(False)
-    @cython.wraparound(False)
+    cdef void keep_first(self, int count) noexcept:
+        while self.count > count:
+            self.count -= 1
+            Py_XDECREF(self.known[self.count])
+
+    cdef void bring_forward(self, int position) noexcept:
+        while position:
+            self.known[position - 1], self.known[position] = self.known[position], self.known[position - 1]
+            position -= 1
+
     cdef Pattern match(self, cursor at, cursor stop, Found* found, cursor* end):
         """The pattern of the frame that starts `at`, or None. `end` gets the frame's end."""
-        cdef Py_ssize_t i
-        for i in range(len(self.known)):
-            end[0] = (<Pattern>self.known[i]).match(at, stop, found)
+        cdef int position
+        for position in range(self.count):
+            end[0] = (<Pattern>self.known[position]).match(at, stop, found)
             if end[0] != NULL:
-                if i:
-                    self.known.insert(0, self.known.pop(i))
+                self.bring_forward(position)
                 self.misses = 0
                 return <Pattern>self.known[0]
         return None
