@@ -20,6 +20,8 @@ OWN = {
     "a custom call": delta(tool_calls=[{"index": 0, "id": "c", "custom": {"name": "run", "input": "x"}}]) + END,
     "calls with one id": tool(0, "a", "f", "{}") + tool(1, "b", "g") + tool(2, None, "h") + tool(3, "c", "i") + END,
     "a summary beside the reasoning": delta(reasoning="long", reasoning_details=[{"summary": "short"}]) + END,
+    "reasoning under another name": delta(reasoning_text="hm") + END,
+    "reasoning only in details": delta(reasoning_details=[{"type": "reasoning.text", "text": "hm"}]) + END,
     "empty reasoning": delta(reasoning_content="") + tool(0, "a", "f", "{}") + END,
     "thinking blocks": delta(thinking_blocks=[{"type": "thinking", "thinking": "t", "signature": "s"}]) + END,
     "a member named like a marker": tool(0, "a", "f", "{}") + delta(incomplete={"tool_call": 0}) + END,

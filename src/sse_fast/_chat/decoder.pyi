@@ -21,4 +21,7 @@ class ChatDecoder(FrameDecoder[ChatEvent]):
     @property
     def model(self) -> str | None: ...
     @property
+    def reasoning_field(self) -> str | None:
+        """The member that reasoning comes in, once some has come."""
+    @property
     def dialect(self) -> str | None: ...

@@ -61,6 +61,12 @@ cdef class ChatDecoder(FrameDecoder):
             return self.opened().stream.model
 
     @property
+    def reasoning_field(self):
+        """The member that reasoning comes in, once some has come."""
+        with cython.critical_section(self):
+            return self.opened().stream.reasoning_field
+
+    @property
     def dialect(self):
         """The dialect's name, once a frame has shown it."""
         with cython.critical_section(self):

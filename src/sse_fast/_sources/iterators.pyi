@@ -33,6 +33,9 @@ class Pump(Generic[_Event_co]):
     def model(self: Pump[ChatEvent]) -> str | None:
         """Of chat events: the model's name, or None until it has come."""
     @property
+    def reasoning_field(self: Pump[ChatEvent]) -> str | None:
+        """Of chat events: the member that reasoning comes in, once some has come."""
+    @property
     def dialect(self: Pump[ChatEvent]) -> DialectName | None:
         """Of chat events: the provider's format, or None until it is known."""
 

@@ -91,6 +91,11 @@ cdef class Pump:
         return self.decoder.model
 
     @property
+    def reasoning_field(self):
+        """Of chat events: the member that reasoning comes in, once some has come."""
+        return self.decoder.reasoning_field
+
+    @property
     def dialect(self):
         """Of chat events: the provider's format, or None until it is known."""
         return self.decoder.dialect
