@@ -75,6 +75,8 @@ cdef class Plan:
         cdef dict extras = None
         if self.kind == PASSED:
             made = values[self.slot]
+            if type(made) is tuple:
+                return list(<tuple>made)
             return fresh(<bytes>made) if type(made) is bytes else made
         if self.kind == AS_FLOAT:
             return float(values[self.slot])

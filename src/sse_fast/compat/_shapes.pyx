@@ -157,14 +157,27 @@ cdef object slot_value(cursor at, cursor end):
     return strtoll(<const char*>at, NULL, 10) if end - at <= EXACT_DIGITS else int(copy(at, end))
 
 
+cdef tuple numbers_in(Frame frame, Node* array):
+    """An array's elements if all are numbers, or None. Logprobs have many such arrays, too short for the parser."""
+    cdef list numbers = []
+    cdef Node* element = frame.nodes + array.head
+    while element != frame.nodes:
+        if not c"-" <= element.kind <= c"9":
+            return None
+        numbers.append(slot_value(frame.base + element.start, frame.base + element.end))
+        element = frame.nodes + element.link
+    return tuple(numbers)
+
+
 cdef list slot_values(Frame frame, Shape* shape):
-    """None if a slot has no value."""
+    """None if a slot has no value. A tuple stands for a list."""
     cdef list values = []
     cdef Node* node
     cdef int slot
     for slot in range(shape.slot_count):
         node = frame.nodes + shape.slots[slot].node
-        if (value := slot_value(frame.base + node.start, frame.base + node.end)) is None:
+        value = numbers_in(frame, node) if node.kind == c"[" else None
+        if value is None and (value := slot_value(frame.base + node.start, frame.base + node.end)) is None:
             return None
         values.append(value)
     return values
