@@ -229,6 +229,13 @@ def test_no_value_outlives_its_stream(server):
     assert kept and max(trace.size for trace in kept) < 7000
 
 
+def test_short_strings_are_not_cached_either(server):
+    with reading(server) as reader, installed("openai"):
+        reader.reply.parts = chat("a secret", extra={"k": "a secret"})
+        chunks = [chunk for _ in range(3) for chunk in reader.create(reader.client)]
+    assert len({id(text) for chunk in chunks for text in (chunk.choices[0].delta.content, chunk.extra["k"])}) == 6
+
+
 def test_a_flood_of_shapes_pushes_out_the_old_ones(server):
     with reading(server) as reader:
         assert (reader.check(chat()), reader.check(chat())) == (1, 0)

@@ -10,7 +10,9 @@ from cpython.unicode cimport PyUnicode_AsUTF8String, PyUnicode_DecodeUTF8
 
 from sse_fast._framing.lines cimport is_ascii, starts
 from sse_fast._framing.sse cimport SSEDecoder
-from sse_fast._json.parser cimport parse
+from sse_fast.compat._shapes cimport fresh
+
+from json import loads
 
 cdef object new_object = object.__new__
 
@@ -105,7 +107,8 @@ cdef class SDKEvent:
         return PyUnicode_AsUTF8String(self.data) if self.utf8 is None else self.utf8
 
     def json(self):
-        self.parsed = parse(self.encoded(), None)
+        value = fresh(self.encoded())
+        self.parsed = loads(self.data) if value is None else value
         return self.parsed
 
     def __repr__(self):

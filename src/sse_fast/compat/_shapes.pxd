@@ -37,4 +37,4 @@ cdef bytes find_shape(Frame frame, Position root, Shape* shape)
 cdef int sort_of(Position position, cursor at, cursor end) except -1
 cdef object slot_value(cursor at, cursor end)
 cdef list slot_values(Frame frame, Shape* shape)
-cdef object fresh(bytes container)
+cdef object fresh(bytes raw)

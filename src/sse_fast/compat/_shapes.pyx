@@ -183,9 +183,9 @@ cdef list slot_values(Frame frame, Shape* shape):
     return values
 
 
-cdef object fresh(bytes container):
-    """A new list or dict, or None if it has a lone surrogate."""
+cdef object fresh(bytes raw):
+    """The parsed value, or None if it is invalid or has a lone surrogate. jiter's cache would keep its strings."""
     try:
-        return from_json(container, cache_mode=False)
+        return from_json(raw, cache_mode=False)
     except ValueError:
         return None
