@@ -98,7 +98,8 @@ class AsyncStreams:
         async def start():
             self.tasks = asyncio.gather(*(self.read(self.took) for _ in range(count)))
             self.tasks.add_done_callback(lambda _: self.all_taken.cancel())  # A reader has failed, or all are done.
-            await self.one_more_each()
+            async with asyncio.timeout(30):
+                await self.one_more_each()
 
         self.count, self.taken = count, []
         self.run(start())
@@ -178,8 +179,8 @@ UNSTREAMED = {"openai SDK": row(readers.openai_sdk_unstreamed)}
     cases(
         ("requests of 20 tokens", ASYNC | SYNC, "paced", 20, 10),
         ("requests of 500 tokens", ASYNC | SYNC, "paced", 500, 2),
-        ("unstreamed, with a length", UNSTREAMED, "with a length", 500, 300),
-        ("unstreamed, chunked", UNSTREAMED, "chunked", 500, 300),
+        ("unstreamed, with a length", UNSTREAMED, "with a length", 500, 1500),
+        ("unstreamed, chunked", UNSTREAMED, "chunked", 500, 1500),
     ),
 )
 def test_whole_requests(label, server, streams, table, title, column, manner, tokens, rounds):

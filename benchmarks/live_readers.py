@@ -43,7 +43,7 @@ def trust(server):
 
 
 def client(server, make=httpx2.AsyncClient, http=httpx2):
-    limits = http.Limits(max_connections=None, max_keepalive_connections=None, keepalive_expiry=60)
+    limits = http.Limits(max_connections=1000, max_keepalive_connections=1000, keepalive_expiry=60)
     return make(verify=trust(server), trust_env=False, timeout=TIMEOUT, limits=limits)
 
 
