@@ -110,6 +110,12 @@ def test_a_call_that_the_server_has_answered_must_not_run():
     assert [list(each) for each in response.to_messages()[0]["content"]] == [["toolUse"], ["toolResult"]]
 
 
+def test_a_signature_stays_with_its_reasoning_where_no_block_stops():
+    deltas = block(0, None, reason(text="r"), reason(signature="x"), {"text": "p"})[:-1]
+    (turn,) = read(aws.events(*deltas, *stop())).to_messages()
+    assert turn["content"] == [reason(reasoningText={"text": "r", "signature": "x"}), {"text": "p"}]
+
+
 def test_blank_text_does_not_go_back():
     assert read(aws.events(START, *block(0, None, {"text": "\n"}), *stop())).to_messages() == []
 

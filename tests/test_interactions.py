@@ -136,7 +136,15 @@ def test_failures(last, message):
     assert caught.value.partial.text == "p"
 
 
-@pytest.mark.parametrize("rest", [end("in_progress"), event("interaction.status_update", status="idle") + SAY])
+@pytest.mark.parametrize(
+    "rest",
+    [
+        end("in_progress"),
+        event("interaction.status_update", status="idle") + SAY,
+        event("interaction.status_update", status="pondering"),
+        event("interaction.created", interaction={"status": "completed"}),
+    ],
+)
 def test_one_that_is_still_running_is_not_whole(rest):
     with pytest.raises(TruncatedStreamError):
         read(START + rest)

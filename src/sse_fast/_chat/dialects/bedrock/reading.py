@@ -155,6 +155,7 @@ class Reader(BlockReader):
             if frame.is_text(frame.get(body, "redactedContent")):
                 self.hold_delta("reasoningContent", frame, index, body)
         if body := frame.get(delta, "text"):
+            self.give_signature()
             stream.say(stream.text_of(self.choice), frame, body)
         if body := frame.get(delta, "citation"):
             self.cite(frame, body)

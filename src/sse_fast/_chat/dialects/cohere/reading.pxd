@@ -4,19 +4,22 @@ from sse_fast._chat.blocks cimport BlockReader, HeldBlock
 from sse_fast._chat.state cimport StreamState
 from sse_fast._json.frame cimport Frame
 
-cdef tuple _CARRIERS, _STOPS, _TYPES
-
 
 @cython.no_gc
 cdef class Reader(BlockReader):
     cdef str field
 
-    cdef bint is_among(self, Frame frame, int kind, tuple names) except -1
+    cdef bint is_carrier(self, Frame frame, int kind) except -1
+    cdef bint is_stop(self, Frame frame, int kind) except -1
     cdef bint claims(self, Frame frame) except -1
     cdef bint is_body(self, Frame frame) except -1
+
+    @cython.locals(logprobs=int)
     cdef bint read(self, Frame frame) except -1
     cdef int message_in(self, Frame frame) except -1
     cdef read_start(self, Frame frame, int message)
+
+    @cython.locals(plan=int, citations=int)
     cdef read_message(self, Frame frame, int message)
     cdef read_content(self, Frame frame, int item)
     cdef reason(self, str field, Frame frame, int text)

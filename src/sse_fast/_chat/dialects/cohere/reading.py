@@ -11,10 +11,6 @@ from sse_fast._chat.state import StreamState
 from sse_fast._errors import ProviderError
 from sse_fast._json.frame import Frame
 
-_CARRIERS = ("content-delta", "tool-plan-delta", "content-start", "citation-start")
-_STOPS = ("content-end", "tool-call-end", "citation-end")
-_TYPES = ("message-start", *_CARRIERS, "tool-call-start", "tool-call-delta", *_STOPS, "message-end")
-
 
 class Reader(BlockReader):
     NAME = "cohere"
@@ -29,14 +25,31 @@ class Reader(BlockReader):
         self.open(stream)
         self.field: str | None = None  # Where the latest reasoning came.
 
-    def is_among(self, frame: Frame, kind: int, names: tuple[str, ...]) -> bool:
-        for name in names:  # noqa: SIM110 - a generator would cost a closure.
-            if frame.equals(kind, name):
-                return True
-        return False
+    def is_carrier(self, frame: Frame, kind: int) -> bool:
+        """Whether such an event has a piece of the message other than a call."""
+        return (
+            frame.equals(kind, "content-delta")
+            or frame.equals(kind, "tool-plan-delta")
+            or frame.equals(kind, "content-start")
+            or frame.equals(kind, "citation-start")
+        )
+
+    def is_stop(self, frame: Frame, kind: int) -> bool:
+        return (
+            frame.equals(kind, "content-end")
+            or frame.equals(kind, "tool-call-end")
+            or frame.equals(kind, "citation-end")
+        )
 
     def claims(self, frame: Frame) -> bool:
-        return self.is_among(frame, frame.get(frame.root, "type"), _TYPES) or self.is_body(frame)
+        kind = frame.get(frame.root, "type")
+        return (
+            frame.equals(kind, "message-start")
+            or frame.equals(kind, "message-end")
+            or frame.equals(kind, "tool-call-start")
+            or self.is_carrier(frame, kind)
+            or self.is_body(frame)
+        )
 
     def is_body(self, frame: Frame) -> bool:
         root = frame.root
@@ -45,9 +58,10 @@ class Reader(BlockReader):
     def read(self, frame: Frame) -> bool:
         stream, root = self.stream, frame.root
         kind = frame.get(root, "type")
-        if self.is_among(frame, kind, _CARRIERS):
+        if self.is_carrier(frame, kind):
             self.read_message(frame, self.message_in(frame))
-            stream.pass_extra("logprobs", frame, frame.get(root, "logprobs"), 0)
+            if logprobs := frame.get(root, "logprobs"):
+                stream.pass_extra("logprobs", frame, logprobs, 0)
             stream.repeatable = True
         elif frame.equals(kind, "tool-call-delta"):
             self.read_arguments(frame, frame.get(self.message_in(frame), "tool_calls"))
@@ -59,7 +73,7 @@ class Reader(BlockReader):
         elif frame.equals(kind, "message-end"):
             self.check_id(frame.text(frame.get(root, "id")))
             self.read_ending(frame, frame.get(root, "delta"))
-        elif self.is_among(frame, kind, _STOPS) or frame.equals(kind, "debug"):
+        elif self.is_stop(frame, kind) or frame.equals(kind, "debug"):
             pass
         elif self.is_body(frame):
             self.read_start(frame, frame.get(root, "message"))
@@ -77,15 +91,16 @@ class Reader(BlockReader):
 
     def read_start(self, frame: Frame, message: int) -> None:
         id = frame.text(frame.get(frame.root, "id"))
-        self.begin_response(id)
-        if self.has_restarted:
+        self.check_id(id)
+        if self.stream.outputs:
             self.stream.refuse_restart()
         self.stream.id = self.stream.id or id
         self.read_message(frame, message)
 
     def read_message(self, frame: Frame, message: int) -> None:
         """In a delta `content` is one item, and in a whole message an array of them."""
-        self.reason("tool_plan", frame, frame.get(message, "tool_plan"))
+        if plan := frame.get(message, "tool_plan"):
+            self.reason("tool_plan", frame, plan)
         content = frame.get(message, "content")
         if frame.is_object(content):
             self.read_content(frame, content)
@@ -100,7 +115,8 @@ class Reader(BlockReader):
             self.open_call(frame, None, item)
             self.end_block(None)
             item = frame.next(item)
-        self.give_citations(frame, frame.get(message, "citations"))
+        if citations := frame.get(message, "citations"):
+            self.give_citations(frame, citations)
 
     def read_content(self, frame: Frame, item: int) -> None:
         thinking, text = frame.get(item, "thinking"), frame.get(item, "text")

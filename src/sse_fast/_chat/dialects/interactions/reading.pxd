@@ -5,7 +5,7 @@ from sse_fast._chat.state cimport StreamState
 from sse_fast._json.frame cimport Frame
 from sse_fast._json.parser cimport resolve
 
-cdef tuple _FAMILIES, _ENDINGS, _RUNNING
+cdef tuple _FAMILIES, _OPENINGS, _ENDINGS, _RUNNING, _FAILED
 
 
 @cython.no_gc

@@ -18,8 +18,10 @@ from sse_fast._json.frame import Frame
 from sse_fast._json.parser import resolve
 
 _FAMILIES = ("interaction.", "step.", "content.")
+_OPENINGS = ("interaction.created", "interaction.start")
 _ENDINGS = ("interaction.completed", "interaction.complete")
 _RUNNING = ("in_progress", "queued")
+_FAILED = ("failed", "cancelled")
 
 
 class Reader(BlockReader):
@@ -93,7 +95,7 @@ class Reader(BlockReader):
     def read_interaction(self, frame: Frame, interaction: int, kind: str, is_last: bool) -> None:
         stream = self.stream
         id = frame.text(frame.get(interaction, "id") or frame.get(interaction, "interaction_id"))
-        if kind == "interaction.created" or kind == "interaction.start":
+        if kind in _OPENINGS:
             self.begin_response(id)
         else:
             self.check_id(id)
@@ -106,11 +108,13 @@ class Reader(BlockReader):
         status = frame.text(frame.get(interaction, "status"))
         if status is None and kind in _ENDINGS:
             status = "completed"
-        elif status is None and (kind == "interaction.cancelled" or kind == "interaction.failed"):
+        elif status is None and kind.removeprefix("interaction.") in _FAILED:
             status = kind.removeprefix("interaction.")
         if status in _RUNNING:
             self.resume()
-        elif status is not None:
+        elif status is not None and (
+            is_last or status in _FAILED or (status in self.REASONS and kind not in _OPENINGS)
+        ):
             self.give_signature()
             error = frame.first(frame.get(interaction, "errors")) or frame.get(interaction, "error")
             self.finish(self.choice, status, frame, frame.get(error, "message"))
