@@ -116,6 +116,14 @@ def test_a_signature_stays_with_its_reasoning_where_no_block_stops():
     assert turn["content"] == [reason(reasoningText={"text": "r", "signature": "x"}), {"text": "p"}]
 
 
+def test_input_for_no_call_does_not_cost_the_rest_of_its_delta():
+    image = block(0, {"image": {"format": "png"}}, {"image": {"source": {"bytes": "AQ=="}}, **argue("1")[0]})
+    assert [extra.value for extra in read(aws.events(*image, *stop())).extras] == [
+        {"toolUse": {"input": "1"}},
+        {"image": {"format": "png", "source": {"bytes": "AQ=="}}},
+    ]
+
+
 def test_blank_text_does_not_go_back():
     assert read(aws.events(START, *block(0, None, {"text": "\n"}), *stop())).to_messages() == []
 

@@ -164,7 +164,7 @@ class Reader(BlockReader):
             if block is not None and (block.call is not None or block.kind == "toolUse"):
                 self.add_input(block, frame, frame.get(body, "input"))
             else:
-                self.give_filled("delta", frame, delta)
+                self.hold_delta("toolUse", frame, index, body)
         others = frame.others(delta)
         if others is not None:
             for kind, body in others.items():
