@@ -12,6 +12,7 @@ from sse_fast._chat.events import (
     ToolCallDelta,
     Usage,
 )
+from sse_fast._chat.names import DialectName, WritableDialect
 from sse_fast._chat.replay import replay
 from sse_fast._chat.response import ChatEvent, ChatResponse, Choice, ToolCall
 from sse_fast._chat.writing.encoder import AsyncEncodedStream, ChatEncoder, EncodedStream, aencode_chat, encode_chat
@@ -40,6 +41,7 @@ __all__ = [
     "ChatEvent",
     "ChatResponse",
     "Choice",
+    "DialectName",
     "Done",
     "EncodedStream",
     "EventIterator",
@@ -61,6 +63,7 @@ __all__ = [
     "TruncatedStreamError",
     "UnwritableError",
     "Usage",
+    "WritableDialect",
     "accelerate",
     "acollect",
     "aencode_chat",

@@ -15,6 +15,7 @@ from typing import Any, BinaryIO, Self
 import sse_fast
 from sse_fast import ChatEvent, ChatResponse, MalformedStreamError, StreamError, TransportError
 from sse_fast._chat.dialects import DIALECTS
+from sse_fast._chat.names import WritableDialect
 from sse_fast._chat.plain import fields_of
 from sse_fast._chat.writing.targets import TARGETS
 from sse_fast._errors import foreign_content, not_a_stream, provider_error
@@ -117,7 +118,7 @@ def _print_raw(given: _Input, max_event_size: int) -> None:
         raise not_a_stream(_NO_STREAM, given.head)
 
 
-def _print_translated(events: Iterable[ChatEvent], dialect: str) -> None:
+def _print_translated(events: Iterable[ChatEvent], dialect: WritableDialect) -> None:
     # The encoder logs a failure with its traceback, and the command reports it in one line.
     logging.getLogger("sse_fast").addHandler(logging.NullHandler())
     with sse_fast.encode_chat(events, dialect) as parts:

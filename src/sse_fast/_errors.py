@@ -23,6 +23,9 @@ class StreamError(Exception):
     # The id, usage and finish reasons that a chat decoder had read: no event has carried them yet.
     _progress: Done | None = None
 
+    def __init__(self, *args: object) -> None:  # `Exception` has no signature for `inspect` to show.
+        super().__init__(*args)
+
 
 class ProviderError(StreamError):
     """The provider reported a failure, in the stream or by HTTP status.

@@ -11,6 +11,7 @@ from contextlib import suppress
 from typing import TYPE_CHECKING, Any, Generic, TypeVar
 
 from sse_fast._chat.events import Usage
+from sse_fast._chat.names import DialectName
 from sse_fast._chat.response import ChatEvent
 from sse_fast._errors import TruncatedStreamError, malformed, too_large
 from sse_fast._framing.sse import ServerSentEvent, event_with_parser
@@ -51,6 +52,7 @@ class _LineDecoder(Generic[_Event]):
         self._fault: Exception | None = None
 
     def feed(self, chunk: bytes | bytearray | memoryview) -> Iterator[_Event]:
+        """Decodes `chunk` at once, and returns an iterator over the events that it completed."""
         if isinstance(chunk, str):
             raise TypeError("a decoder takes bytes, not str: text may already have lost line ends or split characters")
         if self._finished and self._fault is None:
@@ -59,6 +61,8 @@ class _LineDecoder(Generic[_Event]):
         return self._run(lambda: self._split(data))
 
     def finish(self) -> Iterator[_Event]:
+        """Says that the input has ended, and returns an iterator over the last events."""
+
         def end() -> None:
             if not self._finished:
                 self._finished = True
@@ -130,6 +134,8 @@ class _LineDecoder(Generic[_Event]):
 
 
 class SSEDecoder(_LineDecoder[ServerSentEvent]):
+    """`sse_fast.SSEDecoder` in plain Python: the same options and events, but slow."""
+
     def __init__(
         self, max_event_size: int = 64 << 20, last_event_id: str = "", loads: Callable[[bytes], Any] | None = None
     ) -> None:
@@ -201,9 +207,11 @@ class _Reader(reader.ChatReader):
 
 
 class ChatDecoder(_LineDecoder[ChatEvent]):
+    """`sse_fast.ChatDecoder` in plain Python: the same options and events, but slow."""
+
     def __init__(
         self,
-        dialect: str | None = None,
+        dialect: DialectName | None = None,
         lenient: bool = False,
         max_event_size: int = 64 << 20,
         loads: Callable[[bytes], Any] | None = None,
@@ -218,18 +226,22 @@ class ChatDecoder(_LineDecoder[ChatEvent]):
 
     @property
     def usage(self) -> Usage:
+        """The counts that the provider has reported so far."""
         return self._reader.usage()
 
     @property
     def id(self) -> str | None:
+        """The response's id, once the provider has sent it."""
         return self._reader.stream.id
 
     @property
     def model(self) -> str | None:
+        """The model's name, once the provider has sent it."""
         return self._reader.stream.model
 
     @property
     def dialect(self) -> str | None:
+        """The dialect's name, once a frame has shown it."""
         return None if self._reader.dialect is None else self._reader.dialect.NAME
 
     def _split(self, data: bytes) -> None:

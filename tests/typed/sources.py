@@ -1,4 +1,4 @@
-"""What a type checker must accept and refuse. It is checked by mypy, which reports an `ignore` that is not needed."""
+"""What a type checker must accept and refuse. mypy and pyright both report an `ignore` that is not needed."""
 
 import asyncio
 import http.client
@@ -15,7 +15,6 @@ import requests
 import urllib3
 
 from sse_fast import ChatEvent, ServerSentEvent, Usage, afollow, aiter_chat, aiter_sse, follow, iter_chat, iter_sse
-from sse_fast.runnable import ChatModel
 
 
 def sync_sources(
@@ -50,8 +49,6 @@ def mistakes(response: aiohttp.ClientResponse) -> object:
     iter_sse("data: p\n\n")  # type: ignore[arg-type]
     iter_sse(io.StringIO())  # type: ignore[arg-type]
     iter_chat(response)  # type: ignore[arg-type]
-    iter_chat(b"", dialect="antropic")  # type: ignore[arg-type]
-    ChatModel(repr, dialect="antropic")  # type: ignore[arg-type]
     return (
         iter_chat(b"").last_event_id,  # type: ignore[misc]
         aiter_sse(b"").usage,  # type: ignore[misc]

@@ -109,7 +109,9 @@ cdef class ChoiceDraft:
 
 
 cdef class ChatAccumulator:
-    """Builds a `ChatResponse` from events. `response` can be read at any time."""
+    """ChatAccumulator()\n--\n
+    Builds a `ChatResponse` from events. `response` can be read at any time.
+    """
 
     cdef dict drafts
     cdef ChoiceDraft current
@@ -127,6 +129,7 @@ cdef class ChatAccumulator:
 
     @cython.critical_section
     def add(self, event):
+        """Adds the next event to the response."""
         self.take(event)
 
     @cython.final
@@ -184,7 +187,10 @@ cdef class ChatAccumulator:
 
 
 def collect(events):
-    """Reads the events to their end, and returns the `ChatResponse`."""
+    """Reads the events to their end, and returns the `ChatResponse`.
+
+    If the stream fails, the `StreamError` has the response so far as its `partial`.
+    """
     cdef ChatAccumulator accumulator = ChatAccumulator()
     try:
         for event in events:
@@ -196,7 +202,7 @@ def collect(events):
 
 
 async def acollect(events):
-    """Reads the events of an async iterable to their end, and returns the `ChatResponse`."""
+    """`collect` for an async iterable of events."""
     cdef ChatAccumulator accumulator = ChatAccumulator()
     try:
         async for event in events:

@@ -20,7 +20,13 @@ cdef class DecoderOutbox(Outbox):
 
 
 cdef class ChatDecoder(FrameDecoder):
-    """Turns the bytes of one chat stream into provider-neutral events. It does no I/O."""
+    """ChatDecoder(dialect=None, lenient=False, max_event_size=67108864, loads=None, think_tags=False)\n--\n
+    Turns the bytes of one chat stream into events that are the same for every provider. It does no I/O.
+
+    `dialect` names the provider's format, which is otherwise detected. `lenient` skips broken frames and accepts an
+    early end. `max_event_size` is in bytes. `loads` replaces the JSON parser. With `think_tags`, a leading
+    `<think>...</think>` in the text is reasoning.
+    """
 
     def __init__(
         self, dialect=None, bint lenient=False, Py_ssize_t max_event_size=64 << 20, loads=None, bint think_tags=False

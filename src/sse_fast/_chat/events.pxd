@@ -9,7 +9,9 @@ cdef class Record:
 @cython.no_gc
 cdef class Fragment:
     cdef readonly str text
+    """The new text. A decoder never gives an empty one."""
     cdef readonly Py_ssize_t choice
+    """Which of the alternative answers this belongs to: 0, unless you asked for several."""
 
 
 @cython.final
@@ -34,19 +36,26 @@ cdef class RefusalDelta(Fragment):
 @cython.no_gc
 cdef class ToolCallDelta(Record):
     cdef readonly Py_ssize_t index
+    """Which call this is, counted from 0 within its choice."""
     cdef readonly str id
+    """The call's id. It comes once, and is None in the other pieces."""
     cdef readonly str name
+    """The tool's name. It comes once, and is None in the other pieces."""
     cdef readonly str arguments
+    """The next piece of the arguments' text."""
     cdef readonly Py_ssize_t choice
+    """Which of the alternative answers this belongs to: 0, unless you asked for several."""
 
 
 @cython.final
 cdef class ExtraDelta(Record):
     cdef readonly str kind
+    """What sort of thing `value` is. docs/dialects.md lists the kinds."""
     cdef object parsed
     cdef bytes unparsed  # Valid JSON, until `value` is first read,
     cdef object reshape  # and what is then applied to it, or None.
     cdef readonly Py_ssize_t choice
+    """Which of the alternative answers this belongs to: 0, unless you asked for several."""
 
 
 @cython.final
@@ -61,13 +70,20 @@ cdef class Usage(Record):
 @cython.final
 cdef class Done(Record):
     cdef readonly object finish_reason
+    """Why the first choice ended: a `StopReason`, a string if it is none of those, or None if none was sent."""
     cdef readonly Usage usage
+    """The token counts of the whole response."""
     cdef readonly str id
+    """The response's id, or None if none was sent."""
     cdef readonly str model
+    """The model's name, or None if none was sent."""
     cdef readonly str raw_finish_reason
+    """The finish reason in the provider's own words."""
     cdef dict reasons  # None where the only choice is number 0.
     cdef readonly str dialect
+    """The provider's format."""
     cdef readonly str reasoning_field
+    """The JSON member that reasoning came in, so that it can be sent back in the same one."""
 
 
 cpdef Fragment fragment_event(object kind, str text, Py_ssize_t choice)

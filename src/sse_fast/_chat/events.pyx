@@ -9,6 +9,8 @@ from enum import StrEnum
 
 
 class StopReason(StrEnum):
+    """Why the model stopped, in the same words for every provider. Each member equals its name as a string."""
+
     stop = "stop"
     length = "length"
     tool_calls = "tool_calls"
@@ -62,25 +64,33 @@ cdef class Fragment:
 @cython.final
 @cython.no_gc
 cdef class TextDelta(Fragment):
-    """A piece of the answer."""
+    """TextDelta(text, choice=0)\n--\n
+    A piece of the answer.
+    """
 
 
 @cython.final
 @cython.no_gc
 cdef class ReasoningDelta(Fragment):
-    """A piece of the model's reasoning, or of its summary."""
+    """ReasoningDelta(text, choice=0)\n--\n
+    A piece of the model's reasoning, or of its summary.
+    """
 
 
 @cython.final
 @cython.no_gc
 cdef class RefusalDelta(Fragment):
-    """A piece of a refusal."""
+    """RefusalDelta(text, choice=0)\n--\n
+    A piece of a refusal.
+    """
 
 
 @cython.final
 @cython.no_gc
 cdef class ToolCallDelta(Record):
-    """A piece of a tool call. `index` counts a choice's calls from 0; `id` and `name` come once."""
+    """ToolCallDelta(index, id=None, name=None, arguments='', choice=0)\n--\n
+    A piece of a tool call. The pieces of one call have the same `index`.
+    """
 
     __match_args__ = ("index", "id", "name", "arguments", "choice")
 
@@ -95,7 +105,9 @@ cdef class ToolCallDelta(Record):
 
 @cython.final
 cdef class ExtraDelta(Record):
-    """Anything else that the model produced, as parsed JSON."""
+    """ExtraDelta(kind, value, choice=0)\n--\n
+    Anything else that the model produced, such as a citation or a signature.
+    """
 
     __match_args__ = ("kind", "value", "choice")
 
@@ -107,6 +119,7 @@ cdef class ExtraDelta(Record):
 
     @property
     def value(self):
+        """The content, as parsed JSON."""
         with cython.critical_section(self):
             if self.unparsed is not None:
                 value = parse(self.unparsed, None)
@@ -119,7 +132,10 @@ cdef class ExtraDelta(Record):
 
 @cython.final
 cdef class Usage(Record):
-    """Token counts. `prompt_tokens` includes the cached ones; `raw` is the provider's object, or None."""
+    """Usage(prompt_tokens=0, completion_tokens=0, total_tokens=0, cache_read_tokens=0, cache_creation_tokens=0,
+        reasoning_tokens=0, cost_usd=0.0, raw=None)\n--\n
+    Token counts. A count that the provider did not send is 0.
+    """
 
     __match_args__ = (
         "prompt_tokens", "completion_tokens", "total_tokens", "cache_read_tokens", "cache_creation_tokens",
@@ -147,40 +163,51 @@ cdef class Usage(Record):
 
     @property
     def prompt_tokens(self):
+        """All the tokens that the model read, cached ones included."""
         return self.field(0)
 
     @property
     def completion_tokens(self):
+        """All the tokens that the model wrote, reasoning included."""
         return self.field(1)
 
     @property
     def total_tokens(self):
+        """The tokens read and written."""
         return self.field(2)
 
     @property
     def cache_read_tokens(self):
+        """The prompt tokens that came from the provider's cache."""
         return self.field(3)
 
     @property
     def cache_creation_tokens(self):
+        """The prompt tokens that were written to the provider's cache."""
         return self.field(4)
 
     @property
     def reasoning_tokens(self):
+        """The completion tokens that were spent on reasoning."""
         return self.field(5)
 
     @property
     def cost_usd(self):
+        """The cost in US dollars, if the provider reports one."""
         return self.field(6)
 
     @property
     def raw(self):
+        """The provider's own usage object, or None if it sent none."""
         return self.field(7)
 
 
 @cython.final
 cdef class Done(Record):
-    """The last event of a healthy stream. `finish_reason` is the first choice's."""
+    """Done(finish_reason=None, usage=None, id=None, model=None, raw_finish_reason=None, finish_reasons=None,
+        dialect=None, reasoning_field=None)\n--\n
+    The last event of a healthy stream. A stream that fails has none.
+    """
 
     __match_args__ = (
         "finish_reason", "usage", "id", "model", "raw_finish_reason", "finish_reasons", "dialect", "reasoning_field",

@@ -21,12 +21,14 @@ from sse_fast._chat.events import (
     ToolCallDelta,
     Usage,
 )
+from sse_fast._chat.names import DialectName, WritableDialect
 from sse_fast._chat.reasons import is_complete
 from sse_fast._chat.think_tags import with_tags
 from sse_fast._json.parser import parse
 
 Delta: TypeAlias = TextDelta | ReasoningDelta | RefusalDelta | ToolCallDelta | ExtraDelta
 ChatEvent: TypeAlias = Delta | Done
+"""Any event of a chat stream: a piece of the answer, or `Done`."""
 
 _FRAGMENTS: dict[str, type[TextDelta | ReasoningDelta | RefusalDelta]] = {
     "reasoning": ReasoningDelta,
@@ -110,31 +112,37 @@ class ChatResponse:
     usage: Usage = field(default_factory=Usage)
     choices: list[Choice] = field(default_factory=lambda: [Choice()])
     raw_finish_reason: str | None = None
-    dialect: str | None = None
+    dialect: DialectName | None = None
     reasoning_field: str | None = field(default=None, repr=False)
 
     @property
     def text(self) -> str:
+        """The first choice's answer."""
         return self.choices[0].text
 
     @property
     def reasoning(self) -> str:
+        """The first choice's reasoning, or its summary."""
         return self.choices[0].reasoning
 
     @property
     def refusal(self) -> str:
+        """The first choice's refusal, which is empty unless the model refused."""
         return self.choices[0].refusal
 
     @property
     def tool_calls(self) -> list[ToolCall]:
+        """The calls that the first choice asks the client to run."""
         return self.choices[0].tool_calls
 
     @property
     def extras(self) -> list[ExtraDelta]:
+        """Whatever else the first choice has, such as citations and signatures."""
         return self.choices[0].extras
 
     @property
     def finish_reason(self) -> StopReason | str | None:
+        """Why the first choice ended: a `StopReason`, a string if it is none of those, or None if none was sent."""
         return self.choices[0].finish_reason
 
     def json(self, partial: bool = False) -> Any:
@@ -175,7 +183,7 @@ class ChatResponse:
         messages: list[Any] = turn.to_messages(chosen, self.reasoning_field)
         return copy.deepcopy(messages)
 
-    def to_body(self, dialect: str | None = None) -> dict[str, Any]:
+    def to_body(self, dialect: WritableDialect | None = None) -> dict[str, Any]:
         """The JSON of an unstreamed answer in `openai`, `anthropic` or `responses`; by default, in its own dialect."""
         from sse_fast._chat.writing.targets import body_of  # The writers import this module.
 

@@ -13,7 +13,9 @@ from sse_fast._errors import TruncatedStreamError
 
 @cython.freelist(8)
 cdef class ServerSentEvent:
-    """One event. `id` is the stream's last event id; `retry` is set only if this event had the field."""
+    """ServerSentEvent(event='message', data='', id='', retry=None)\n--\n
+    One event of an event stream.
+    """
 
     __match_args__ = ("event", "data", "id", "retry")
 
@@ -60,7 +62,12 @@ cdef inline Py_ssize_t value_of(const char* line, Py_ssize_t size, const char* f
 
 
 cdef class SSEDecoder(LineDecoder):
-    """Turns the bytes of one event stream into `ServerSentEvent`s. It does no I/O."""
+    """SSEDecoder(max_event_size=67108864, last_event_id='', loads=None)\n--\n
+    Turns the bytes of one event stream into `ServerSentEvent`s. It does no I/O.
+
+    `max_event_size` is in bytes. `last_event_id` is the id to start from, after a reconnect. `loads` replaces the
+    parser behind each event's `json()`.
+    """
 
     def __init__(self, Py_ssize_t max_event_size=64 << 20, str last_event_id not None="", loads=None):
         with cython.critical_section(self):

@@ -15,6 +15,7 @@ _Event_co = TypeVar("_Event_co", covariant=True)
 
 @disjoint_base
 class Pump(Generic[_Event_co]):
+    def __init__(self) -> None: ...
     @classmethod
     def __class_getitem__(cls, event: Any) -> GenericAlias: ...
     @property
@@ -41,7 +42,11 @@ class Pump(Generic[_Event_co]):
 
 @final
 class EventIterator(Pump[_Event_co]):
-    """An iterator and a context manager. It closes its source at the end, on `close()` and when it is dropped."""
+    """What `iter_chat` and `iter_sse` return: an iterator of events, and a context manager.
+
+    It closes its source at the end, on `close()` and when it is dropped.
+    """
+
     def __iter__(self) -> Self: ...
     def __next__(self) -> _Event_co: ...
     def close(self) -> None:
@@ -51,7 +56,11 @@ class EventIterator(Pump[_Event_co]):
 
 @final
 class AsyncEventIterator(Pump[_Event_co]):
-    """An async iterator and an async context manager. It closes its source at the end and on `aclose()`."""
+    """What `aiter_chat` and `aiter_sse` return: an async iterator of events, and an async context manager.
+
+    It closes its source at the end and on `aclose()`.
+    """
+
     def __aiter__(self) -> Self: ...
     def __anext__(self) -> Awaitable[_Event_co]: ...
     def _expect_end(self) -> None: ...
@@ -117,3 +126,12 @@ def aiter_chat(
     idle_timeout: float | None = None,
 ) -> AsyncEventIterator[ChatEvent]:
     """`iter_chat` for async sources, on asyncio or trio."""
+
+@final
+class NextEvent:
+    def __await__(self) -> Self: ...
+    def __iter__(self) -> Self: ...
+    def __next__(self) -> Any: ...
+    def send(self, value: object) -> Any: ...
+    def throw(self, error: object, value: object = None, traceback: object = None) -> Any: ...
+    def close(self) -> None: ...

@@ -49,6 +49,10 @@ cdef inline object next_of(object chunks):
 
 
 cdef class Pump:
+    """Pump()\n--\n
+    What the sync and the async iterator share.
+    """
+
     cdef LineDecoder decoder
     cdef object source  # None once it is closed, or where there is nothing to close.
     cdef object chunks  # None once nothing more will be read.
@@ -216,7 +220,11 @@ cdef class Pump:
 
 @cython.final
 cdef class EventIterator(Pump):
-    """An iterator and a context manager. It closes its source at the end, on `close()` and when it is dropped."""
+    """EventIterator()\n--\n
+    What `iter_chat` and `iter_sse` return: an iterator of events, and a context manager.
+
+    It closes its source at the end, on `close()` and when it is dropped.
+    """
 
     def __iter__(self):
         return self
@@ -267,7 +275,11 @@ cdef class EventIterator(Pump):
 
 @cython.final
 cdef class AsyncEventIterator(Pump):
-    """An async iterator and an async context manager. It closes its source at the end and on `aclose()`."""
+    """AsyncEventIterator()\n--\n
+    What `aiter_chat` and `aiter_sse` return: an async iterator of events, and an async context manager.
+
+    It closes its source at the end and on `aclose()`.
+    """
 
     def __aiter__(self):
         return self

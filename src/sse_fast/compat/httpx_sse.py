@@ -23,6 +23,8 @@ class SSEError(*_TRANSPORT_ERRORS or [Exception]):  # type: ignore[misc]
 
 
 class ServerSentEvent:
+    """One event, with the read-only fields `event`, `data`, `id` and `retry`."""
+
     def __init__(
         self, event: str | None = None, data: str | None = None, id: str | None = None, retry: int | None = None
     ) -> None:
@@ -33,13 +35,21 @@ class ServerSentEvent:
 
     if TYPE_CHECKING:
         event: str
+        """The event's name."""
         data: str
+        """The event's text."""
         id: str
+        """The last id that the stream has set."""
         retry: int | None
+        """The milliseconds to wait before reconnecting, or None."""
     else:
-        event, data, id, retry = (property(attrgetter(name)) for name in ("_event", "_data", "_id", "_retry"))
+        event = property(attrgetter("_event"), doc="The event's name.")
+        data = property(attrgetter("_data"), doc="The event's text.")
+        id = property(attrgetter("_id"), doc="The last id that the stream has set.")
+        retry = property(attrgetter("_retry"), doc="The milliseconds to wait before reconnecting, or None.")
 
     def json(self) -> Any:
+        """`data`, parsed as JSON."""
         return parse(self.data.encode(), None)
 
     def __repr__(self) -> str:
@@ -49,11 +59,14 @@ class ServerSentEvent:
 
 
 class EventSource:
+    """The events of a streaming response."""
+
     def __init__(self, response: Any) -> None:
         self._response = response
 
     @property
     def response(self) -> Any:
+        """The response that the events are read from."""
         return self._response
 
     def _check_content_type(self) -> None:
@@ -63,10 +76,12 @@ class EventSource:
             raise SSEError(f"Expected response header Content-Type to contain 'text/event-stream', got {given!r}")
 
     def iter_sse(self) -> Iterator[ServerSentEvent]:
+        """The events of a sync response. It raises `SSEError` if the content type is not `text/event-stream`."""
         self._check_content_type()
         yield from read(HttpxSSEDecoder(ServerSentEvent), utf8_chunks(self._response))
 
     async def aiter_sse(self) -> AsyncGenerator[ServerSentEvent, None]:
+        """`iter_sse` for an async response."""
         self._check_content_type()
         async for event in aread(HttpxSSEDecoder(ServerSentEvent), async_utf8_chunks(self._response)):
             yield event
@@ -81,11 +96,13 @@ def _asking_for_events(options: dict[str, Any]) -> dict[str, Any]:
 
 @contextmanager
 def connect_sse(client: Any, method: str, url: str, **kwargs: Any) -> Iterator[EventSource]:
+    """A context manager that makes a request and gives its `EventSource`. `kwargs` go to `client.stream`."""
     with client.stream(method, url, **_asking_for_events(kwargs)) as response:
         yield EventSource(response)
 
 
 @asynccontextmanager
 async def aconnect_sse(client: Any, method: str, url: str, **kwargs: Any) -> AsyncIterator[EventSource]:
+    """`connect_sse` for an async client."""
     async with client.stream(method, url, **_asking_for_events(kwargs)) as response:
         yield EventSource(response)

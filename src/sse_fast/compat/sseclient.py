@@ -12,6 +12,8 @@ __all__ = ["Event", "SSEClient"]
 
 
 class Event:
+    """One event. `id` and `retry` are None unless this event had them, and `retry` is text."""
+
     def __init__(self, id: str | None = None, event: str = "message", data: str = "", retry: str | None = None) -> None:
         self.id = id
         self.event = event
@@ -33,10 +35,12 @@ class SSEClient:
         self._char_enc = char_enc
 
     def events(self) -> Iterator[Event]:
+        """The events, read as they are asked for."""
         chunks = self._event_source
         if not is_utf8(self._char_enc):
             chunks = map(str.encode, codecs.iterdecode(chunks, self._char_enc, "replace"))
         yield from read(SSEClientDecoder(Event), chunks)
 
     def close(self) -> None:
+        """Closes the source."""
         self._event_source.close()

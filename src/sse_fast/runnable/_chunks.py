@@ -10,6 +10,8 @@ Output = TypeVar("Output", covariant=True)
 
 
 class StreamMode(StrEnum):
+    """What `Runnable.stream` reports. docs/stream-modes.md has the chunks of each mode."""
+
     values = "values"
     updates = "updates"
     messages = "messages"
@@ -24,6 +26,7 @@ class StreamMode(StrEnum):
 class _Marker(Generic[Output]):
     @property
     def output(self) -> None:
+        """None: only a `Value` or an `Update` has an output."""
         return None
 
 
@@ -35,6 +38,7 @@ class Value(Generic[Output]):
 
     @property
     def output(self) -> Output:
+        """The same as `value`. Every chunk has an `output`."""
         return self.value
 
 
@@ -47,6 +51,7 @@ class Update(Generic[Output]):
 
     @property
     def output(self) -> Output:
+        """The same as `value`. Every chunk has an `output`."""
         return self.value
 
 
@@ -60,12 +65,16 @@ class Message(_Marker[Output]):
 
 @dataclass(frozen=True)
 class NodeStart(_Marker[Output]):
+    """In `debug` mode: the step named `node` has started. `step` counts the starts from 1."""
+
     node: str
     step: int
 
 
 @dataclass(frozen=True)
 class NodeEnd(_Marker[Output]):
+    """In `debug` mode: the step with this `node` and `step` has ended."""
+
     node: str
     step: int
 
@@ -77,11 +86,15 @@ class Final(_Marker[Output]):
 
 @dataclass(frozen=True)
 class Started(_Marker[Output]):
+    """The first chunk in `events` mode."""
+
     name: str
 
 
 @dataclass(frozen=True)
 class Finished(_Marker[Output]):
+    """The last chunk in `events` mode. If `ok` is false, the step's exception is raised next."""
+
     name: str
     ok: bool
 
@@ -96,3 +109,4 @@ Chunk: TypeAlias = (
     | Started[Output]
     | Finished[Output]
 )
+"""Anything that `Runnable.stream` gives."""

@@ -38,10 +38,14 @@ class Runnable(ABC, Generic[Input, Output]):
     name: str = _ClassName()  # type: ignore[assignment]
 
     @abstractmethod
-    async def invoke(self, input: Input, ctx: Any = None) -> Output: ...
+    async def invoke(self, input: Input, ctx: Any = None) -> Output:
+        """Runs the step, and returns its output. `ctx` is your own object, which is passed down to every step."""
 
     def stream(self, input: Input, mode: StreamMode | str, ctx: Any = None) -> AsyncGenerator[Chunk[Output], None]:
-        """Runs as far as the reader asks. Closing the generator cancels the step in progress."""
+        """Runs the step, and gives the chunks of `mode` as it goes.
+
+        It runs only as far as the reader asks. Closing the generator cancels the step in progress.
+        """
         name = f"_{StreamMode(mode)}_mode"
         owner = next(base for base in type(self).__mro__ if name in vars(base))
         # A class's own way to stream does what its `invoke` does, and so would skip one that overrides it.
@@ -124,6 +128,7 @@ class Pipeline(Runnable[Input, Output]):
         self.steps: tuple[Runnable[Any, Any], ...] = tuple(steps)
 
     async def invoke(self, input: Any, ctx: Any = None) -> Any:
+        """Runs each step in turn, and returns the last one's output."""
         for step in self.steps:
             input = await step.invoke(input, ctx)
         return input

@@ -13,7 +13,7 @@ _INTERRUPT = "__interrupt__"
 
 
 def from_langgraph(graph: Any, config: dict[str, Any] | None = None) -> Runnable[Any, Any]:
-    """`config` goes to each run of the graph, and `ctx` becomes its runtime context."""
+    """A compiled LangGraph graph as a step. `config` goes to each run, and `ctx` becomes its runtime context."""
     if not (hasattr(graph, "astream") and hasattr(graph, "output_channels")):
         raise TypeError(f"expected a compiled LangGraph graph, not {type(graph).__name__}: call its compile() first")
     return _Graph(graph, config)

@@ -51,6 +51,7 @@ class ChatModel(Runnable[Input, ChatResponse]):
             self.name = name
 
     async def invoke(self, input: Input, ctx: Any = None) -> ChatResponse:
+        """Makes the request, and returns the whole response."""
         relay = current_relay.get()
         async with aclosing(self._messages_mode(input, ctx)) as chunks:
             async for chunk in chunks:

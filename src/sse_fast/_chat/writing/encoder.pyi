@@ -1,7 +1,11 @@
 from collections.abc import AsyncIterable, Awaitable, Callable, Iterable
 from typing import Self, final
 
+from typing_extensions import disjoint_base
+
+from sse_fast._chat.names import WritableDialect
 from sse_fast._chat.response import ChatEvent
+from sse_fast._chat.writing.targets import TARGETS as TARGETS
 
 @final
 class ChatEncoder:
@@ -13,7 +17,7 @@ class ChatEncoder:
 
     def __init__(
         self,
-        dialect: str,
+        dialect: WritableDialect,
         *,
         id: str | None = None,
         model: str | None = None,
@@ -35,7 +39,9 @@ class ChatEncoder:
     def finish(self) -> bytes:
         """Says that there are no more events. If `Done` was not among them, this gives an error event."""
 
+@disjoint_base
 class Encoded:
+    def __init__(self) -> None: ...
     @property
     def ended(self) -> bool:
         """Whether the last event or an error has been written."""
@@ -45,7 +51,10 @@ class Encoded:
 
 @final
 class EncodedStream(Encoded):
-    """An iterator of bytes, and a context manager. It closes its events at the end and on `close()`."""
+    """What `encode_chat` returns: an iterator of bytes, and a context manager.
+
+    It closes its events at the end and on `close()`.
+    """
 
     def __iter__(self) -> Self: ...
     def __next__(self) -> bytes: ...
@@ -56,7 +65,10 @@ class EncodedStream(Encoded):
 
 @final
 class AsyncEncodedStream(Encoded):
-    """An async iterator of bytes, and an async context manager. It closes its events at the end and on `aclose()`."""
+    """What `aencode_chat` returns: an async iterator of bytes, and an async context manager.
+
+    It closes its events at the end and on `aclose()`.
+    """
 
     def __aiter__(self) -> Self: ...
     def __anext__(self) -> Awaitable[bytes]: ...
@@ -67,7 +79,7 @@ class AsyncEncodedStream(Encoded):
 
 def encode_chat(
     events: Iterable[ChatEvent],
-    dialect: str,
+    dialect: WritableDialect,
     *,
     id: str | None = None,
     model: str | None = None,
@@ -83,7 +95,7 @@ def encode_chat(
 
 def aencode_chat(
     events: AsyncIterable[ChatEvent] | Iterable[ChatEvent],
-    dialect: str,
+    dialect: WritableDialect,
     *,
     id: str | None = None,
     model: str | None = None,

@@ -19,11 +19,9 @@ cdef object END = object()
 
 @cython.final
 cdef class ChatEncoder:
-    """ChatEncoder(dialect, *, id=None, model=None, describe=None, source=None, include_usage=True, \
-max_held_size=67108864)
---
-
-Writes chat events as the stream of `openai`, `anthropic` or `responses`. It does no I/O.
+    """ChatEncoder(dialect, *, id=None, model=None, describe=None, source=None, include_usage=True,
+        max_held_size=67108864)\n--\n
+    Writes chat events as the stream of `openai`, `anthropic` or `responses`. It does no I/O.
 
     `source` is the decoder, iterator or response that the events come from. It tells their dialect, and the id and
     model unless those are given. `describe` turns an error into the message that the client may see.
@@ -116,6 +114,10 @@ Writes chat events as the stream of `openai`, `anthropic` or `responses`. It doe
 
 
 cdef class Encoded:
+    """Encoded()\n--\n
+    What the sync and the async stream share.
+    """
+
     cdef ChatEncoder encoder
     cdef object events  # None once they are closed.
 
@@ -135,7 +137,11 @@ cdef class Encoded:
 
 @cython.final
 cdef class EncodedStream(Encoded):
-    """An iterator of bytes, and a context manager. It closes its events at the end and on `close()`."""
+    """EncodedStream()\n--\n
+    What `encode_chat` returns: an iterator of bytes, and a context manager.
+
+    It closes its events at the end and on `close()`.
+    """
 
     def __iter__(self):
         return self
@@ -184,7 +190,11 @@ cdef class EncodedStream(Encoded):
 
 @cython.final
 cdef class AsyncEncodedStream(Encoded):
-    """An async iterator of bytes, and an async context manager. It closes its events at the end and on `aclose()`."""
+    """AsyncEncodedStream()\n--\n
+    What `aencode_chat` returns: an async iterator of bytes, and an async context manager.
+
+    It closes its events at the end and on `aclose()`.
+    """
 
     cdef object parts
 
