@@ -23,11 +23,18 @@ test-old-sdks: $(VENV)/.built $(VENV)/.group-test
 	PYTHONPATH=$(VENV)/old-sdks $(BIN)/python -m pytest -q tests/test_install.py tests/test_cloning.py \
 		tests/test_recordings.py -k '(install or cloning) and not langchain'
 
+# The compiled modules that hold public names. The other stubs describe cdef methods, which Python cannot see.
+PUBLIC_STUBS = _chat.accumulator _chat.decoder _chat.events _chat.writing.encoder _framing.frames _framing.lines \
+	_framing.sse _sources.iterators
+# Without PYRIGHT_PYTHON_IGNORE_WARNINGS, pyright goes online to look for a newer release.
 lint: $(VENV)/.group-lint $(VENV)/.group-test $(VENV)/.built
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
 	PATH="$(BIN):$$PATH" cython-lint $(filter %.pyx %.pxd,$(SOURCES)) benchmarks/floor.pyx tests/support/probe.pyx
 	$(BIN)/mypy
+	$(BIN)/stubtest --mypy-config-file pyproject.toml --allowlist tests/typed/stubtest-allowlist.txt \
+		$(addprefix sse_fast.,$(PUBLIC_STUBS))
+	PYRIGHT_PYTHON_IGNORE_WARNINGS=1 $(BIN)/pyright --pythonpath $(BIN)/python
 
 # Freelists and Python's own allocator would hide a use after free. The tests count leaks themselves.
 SANITIZERS = -fsanitize=address,undefined -fno-sanitize-recover=all -fno-omit-frame-pointer
