@@ -79,6 +79,12 @@ cdef class ChatDecoder(FrameDecoder):
             dialect = self.opened().dialect
         return None if dialect is None else dialect.NAME
 
+    @property
+    def _marks(self):
+        """For the Responses writer: where items and parts begin, if the dialect has any."""
+        with cython.critical_section(self):
+            return getattr(self.opened().dialect, "marks", None)
+
     cdef bint on_frame(self, const char* start, Py_ssize_t size, bint bare) except -1:
         return self.reader.read_bytes(<cursor>start, size, bare)
 

@@ -104,6 +104,10 @@ cdef class Pump:
         """Of chat events: the provider's format, or None until it is known."""
         return self.decoder.dialect
 
+    @property
+    def _marks(self):
+        return self.decoder._marks
+
     @cython.final
     cdef inline int enter(self) except -1:
         with cython.critical_section(self):

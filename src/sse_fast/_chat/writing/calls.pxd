@@ -3,7 +3,7 @@ cimport cython
 
 @cython.final
 cdef class Call:
-    cdef Py_ssize_t choice
+    cdef Py_ssize_t choice, index
     cdef str id
     cdef str name
     cdef dict members

@@ -6,8 +6,9 @@ from typing import Any
 
 
 class Call:
-    def __init__(self, choice: int) -> None:
+    def __init__(self, choice: int, index: int) -> None:
         self.choice = choice
+        self.index = index  # As the events have it.
         self.id: str | None = None
         self.name: str | None = None
         self.members: dict[str, Any] | None = None  # Its other members, from the target's own dialect.

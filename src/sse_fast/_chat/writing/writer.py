@@ -116,7 +116,7 @@ class Writer:
             if self.latest is not None:
                 self.leave_call()
             self.hold(4 * _OVERHEAD)
-            call = self.latest = self.calls[key] = Call(delta.choice)
+            call = self.latest = self.calls[key] = Call(delta.choice, delta.index)
         if call.id is None and delta.id:
             self.hold(len(delta.id))
             call.id = delta.id

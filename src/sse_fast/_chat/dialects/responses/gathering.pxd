@@ -1,5 +1,6 @@
 cimport cython
 
+from sse_fast._chat.dialects.responses.outline cimport Heading
 from sse_fast._chat.dialects.responses.passage cimport Passage
 from sse_fast._chat.dialects.responses.shapes cimport call_item, item_of, part_of
 from sse_fast._chat.writing.calls cimport Call
@@ -11,6 +12,8 @@ cdef class Draft:
     cdef str kind
     cdef dict finished, passages, notes
     cdef Call call
+    cdef Heading heading
+    cdef object opened
     cdef Py_ssize_t index
     cdef bint is_absorbed
 
@@ -20,6 +23,7 @@ cdef class Draft:
     @cython.locals(passage=Passage)
     cdef str text(self, str field)
 
+    cdef str id_or(self, str prefix)
     cdef dict item(self)
     cdef dict message(self)
     cdef dict called(self)
@@ -28,13 +32,17 @@ cdef class Draft:
 @cython.final
 cdef class Gathering:
     cdef object drafts
-    cdef dict unfinished, calls, finished
-    cdef Py_ssize_t taken
+    cdef dict opened, unfinished, set_aside, calls, finished
+    cdef list ripe
+    cdef Py_ssize_t taken, skipped
 
     cdef Draft draft(self, str kind)
 
+    @cython.locals(draft=Draft)
+    cdef bint turn_to(self, str kind, Heading heading) except -1
+
     @cython.locals(draft=Draft, passage=Passage)
-    cdef int add_text(self, str field, Py_ssize_t start, str text) except -1
+    cdef Draft add_text(self, str field, Py_ssize_t start, str text)
 
     @cython.locals(draft=Draft)
     cdef add_call(self, Call call)
@@ -42,8 +50,16 @@ cdef class Gathering:
     @cython.locals(draft=Draft, earlier=Draft)
     cdef Draft add_item(self, dict item)
 
+    @cython.locals(draft=Draft)
+    cdef Draft claim(self, dict item)
+
     @cython.locals(draft=Draft, passage=Passage)
     cdef bint correct(self, dict correction) except -1
 
     @cython.locals(draft=Draft)
+    cdef Draft first(self)
+
     cdef Draft take(self, bint at_end)
+    cdef bint open(self, Draft draft) except -1
+    cdef begin(self, Draft draft)
+    cdef list take_opened(self, bint at_end)

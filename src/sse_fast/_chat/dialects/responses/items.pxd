@@ -2,6 +2,7 @@ cimport cython
 
 from sse_fast._chat.calls cimport Call
 from sse_fast._chat.channels cimport Channel, Outlet, TextChannel
+from sse_fast._chat.dialects.responses.outline cimport Heading, new_mark
 from sse_fast._chat.transcript cimport Transcript
 
 cdef Py_ssize_t _SPAN_SIZE
@@ -10,6 +11,9 @@ cdef Py_ssize_t _SPAN_SIZE
 @cython.no_gc
 cdef class ItemText(Channel):
     cdef TextChannel target
+    cdef list marks
+    cdef Heading heading
+    cdef bint is_summary
     cdef Transcript given
     cdef list spans
     cdef bint has_lost_spans
@@ -39,6 +43,9 @@ cdef class Item:
     cdef bint is_closed
     cdef bint is_in_ending
     cdef str id
+    cdef str phase
+    cdef bint is_streamed
+    cdef Heading heading
     cdef Py_ssize_t seal
     cdef Call call
     cdef bint has_namespace

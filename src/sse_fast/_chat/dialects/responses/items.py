@@ -6,6 +6,7 @@ from typing import Any
 
 from sse_fast._chat.calls import Call
 from sse_fast._chat.channels import Channel, Outlet, TextChannel
+from sse_fast._chat.dialects.responses.outline import Heading, Mark, new_mark
 from sse_fast._chat.transcript import Transcript
 
 _SPAN_SIZE = 64  # What a span counts for among the copies.
@@ -14,9 +15,12 @@ _SPAN_SIZE = 64  # What a span counts for among the copies.
 class ItemText(Channel):
     """An item's text, refusal, reasoning or summary, over all its parts. It passes fragments on to `target`."""
 
-    def __init__(self, target: TextChannel) -> None:
+    def __init__(self, target: TextChannel, marks: list[Mark], heading: Heading | None) -> None:
         self.half = None
         self.target = target
+        self.marks = marks  # The stream's. Each span adds one, so the bound on spans bounds them too.
+        self.heading = heading
+        self.is_summary = False
         self.given = Transcript()
         # Where its fragments stand in the target: the spans that are closed, and the one that is still growing.
         self.spans: list[tuple[int, int]] | None = None
@@ -39,6 +43,8 @@ class ItemText(Channel):
         if self.end != self.target.length:
             self.close_span(outlet)
             self.start = self.target.length
+        if self.start == self.target.length and not self.has_lost_spans:
+            self.marks.append(new_mark(self.target.field, self.start, self.is_summary, self.heading))
         self.given.add(text, outlet.may_copy(len(text)))
         self.end = self.target.length + len(text)
         return self.target.take(outlet, text)
@@ -105,7 +111,10 @@ class Item:
         self.is_announced = False  # An event has carried the item itself, and not only its deltas.
         self.is_closed = False
         self.is_in_ending = False
-        self.id: str | None = None  # The one that it was given under.
+        self.id: str | None = None  # The one that it was announced with, and then the one that it was given under.
+        self.phase: str | None = None
+        self.is_streamed = False  # Some of its content has come in an event of its own,
+        self.heading: Heading | None = None  # and under the id that was announced.
         self.seal = 0  # Tells the encrypted content that it was given with.
         self.call: Call | None = None
         self.has_namespace = False

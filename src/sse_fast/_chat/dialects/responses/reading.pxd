@@ -4,6 +4,7 @@ from sse_fast._chat.calls cimport Call
 from sse_fast._chat.channels cimport TextChannel
 from sse_fast._chat.dialect cimport Dialect
 from sse_fast._chat.dialects.responses.items cimport Item, ItemText
+from sse_fast._chat.dialects.responses.outline cimport new_heading, new_mark
 from sse_fast._chat.state cimport ChoiceState, StreamState
 from sse_fast._json.frame cimport Frame
 
@@ -16,6 +17,7 @@ cdef class Reader(Dialect):
     cdef ChoiceState choice
     cdef list items
     cdef dict by_key
+    cdef readonly list marks
     cdef object furthest
     cdef bint is_created
     cdef object tools
@@ -43,6 +45,7 @@ cdef class Reader(Dialect):
     @cython.locals(text=ItemText)
     cdef ItemText new_text(self, Item item, str kind, TextChannel target, ItemText twin)
     cdef Py_ssize_t part_index(self, Frame frame, str field) except -2
+    cdef Item streamed_item(self, Frame frame)
     cdef read_delta(self, Frame frame, str field)
     cdef read_done(self, Frame frame, str field, int whole, bint is_first_word)
     cdef announce(self, Frame frame, Item item, int value)

@@ -15,6 +15,7 @@ from sse_fast._chat.dialect import Dialect
 from sse_fast._chat.dialects.responses import kinds
 from sse_fast._chat.dialects.responses.items import Item, ItemText
 from sse_fast._chat.dialects.responses.kinds import without_arguments, without_place, without_text
+from sse_fast._chat.dialects.responses.outline import Mark, new_heading, new_mark
 from sse_fast._chat.events import StopReason, Usage
 from sse_fast._chat.state import StreamState
 from sse_fast._errors import provider_error
@@ -40,6 +41,7 @@ class Reader(Dialect):
         self.choice = self.stream.choice(0)
         self.items: list[Item] = []
         self.by_key: dict[object, Item] = {}  # By output index and by id.
+        self.marks: list[Mark] = []
         self.furthest = 0
         self.is_created = False
         self.tools: Any = None  # The request's, deferred,
@@ -192,13 +194,14 @@ class Reader(Dialect):
         if field == "summary":
             if item.summary is None:
                 item.summary = self.new_text(item, "reasoning", stream.reasoning_of(self.choice), item.reasoning)
+                item.summary.is_summary = True
             return item.summary
         if item.reasoning is None:
             item.reasoning = self.new_text(item, "reasoning", stream.reasoning_of(self.choice), item.summary)
         return item.reasoning
 
     def new_text(self, item: Item, kind: str, target: TextChannel, twin: ItemText | None) -> ItemText:
-        text = ItemText(target)
+        text = ItemText(target, self.marks, item.heading)
         if twin is not None:
             text.original = twin.given
         if item.kind is None:
@@ -209,9 +212,21 @@ class Reader(Dialect):
         root = frame.root
         return frame.small(frame.get(root, "summary_index") if field == "summary" else frame.get(root, "content_index"))
 
+    def streamed_item(self, frame: Frame) -> Item:
+        """The item whose content the frame has. Copilot gives it a new id in every event, and so no heading."""
+        id = frame.get(frame.root, "item_id")
+        item = self.item_of(frame, id)
+        if not item.is_streamed:
+            item.is_streamed = True
+            if item.id is not None and not item.is_closed and (not id or frame.text(id) == item.id):
+                item.heading = new_heading(item.kind or "item", item.id, item.index, item.phase)
+                if item.call is not None:
+                    self.marks.append(new_mark("call", item.call.number, False, item.heading))
+        return item
+
     def read_delta(self, frame: Frame, field: str) -> None:
         stream = self.stream
-        item = self.item_of(frame, frame.get(frame.root, "item_id"))
+        item = self.streamed_item(frame)
         delta = frame.get(frame.root, "delta")
         if not frame.is_text(delta) or item.is_served:
             pass
@@ -230,7 +245,7 @@ class Reader(Dialect):
         stream.repeatable = True
 
     def read_done(self, frame: Frame, field: str, whole: int, is_first_word: bool) -> None:
-        item, final = self.item_of(frame, frame.get(frame.root, "item_id")), frame.text(whole)
+        item, final = self.streamed_item(frame), frame.text(whole)
         if final is None or item.is_served:
             return
         self.stream.outputs += 1
@@ -255,8 +270,9 @@ class Reader(Dialect):
         call_id = frame.text(frame.get(value, "call_id"))
         if is_new:
             item.kind = frame.text(frame.get(value, "type")) or "item"
-            stream.keep(len(item.kind))
-            for key in (frame.text(frame.get(value, "id")), call_id):
+            item.id, item.phase = frame.text(frame.get(value, "id")), frame.text(frame.get(value, "phase"))
+            stream.keep(len(item.kind) + len(item.phase or ""))
+            for key in (item.id, call_id):
                 if key is not None and not (key is call_id and item.kind.endswith("_output")):
                     stream.keep(len(key))
                     self.by_key[key] = item
@@ -316,6 +332,8 @@ class Reader(Dialect):
         elif item.index < self.furthest and not item.is_closed:  # OpenRouter finishes its reasoning last.
             place["output_index"] = item.index
         self.stream.keep(len(id or ""))
+        if item.heading is not None and not item.is_closed:
+            item.heading.finished_id = id
         item.is_closed, item.id, item.seal = True, id, seal
         if not frame.is_object(value):
             return

@@ -1,6 +1,7 @@
 cimport cython
 
 from sse_fast._chat.dialects.responses.gathering cimport Draft, Gathering
+from sse_fast._chat.dialects.responses.outline cimport Cursor, Heading, Mark
 from sse_fast._chat.dialects.responses.passage cimport Passage
 from sse_fast._chat.dialects.responses.shapes cimport call_item, item_of, outcome_of, part_of, usage_of
 from sse_fast._chat.events cimport Done, ExtraDelta, Fragment, ReasoningDelta, TextDelta
@@ -27,7 +28,16 @@ cdef class Item:
     cdef Passage arguments
 
 
-cdef PartKind _TEXT, _REFUSAL, _SUMMARY
+@cython.final
+cdef class OwnItem:
+    cdef Json id
+    cdef object index, number
+    cdef Py_ssize_t summaries, contents
+    cdef PartKind part
+    cdef list pieces, annotations, logprobs
+
+
+cdef PartKind _TEXT, _REFUSAL, _SUMMARY, _REASONING
 cdef Template _CREATED, _IN_PROGRESS, _ITEM_ADDED, _ITEM_DONE, _ANNOTATION, _ERROR
 cdef dict _PART_KINDS, _ARGUMENT_EVENTS, _ENDINGS, _MODERATED_ENDINGS, _ID_PREFIXES, _MEDIA
 cdef tuple _NOTHING
@@ -39,7 +49,7 @@ cdef class ResponsesWriter(Writer):
     cdef Json quoted_id, quoted_model, created
     cdef str stem
     cdef list output, annotations, logprobs
-    cdef dict places, unclaimed, call_items
+    cdef dict places, unclaimed, call_items, cursors, call_headings
     cdef Py_ssize_t thought, refused
     cdef Item item
     cdef PartKind part
@@ -64,7 +74,7 @@ cdef class ResponsesWriter(Writer):
     cdef close_item(self, str status)
 
     cdef finish_item(self, Item item, dict value)
-    cdef end_part(self, PartKind kind, object id, object index, object number, dict part)
+    cdef end_part(self, PartKind kind, object id, object index, object number, dict part, Py_ssize_t noted)
     cdef correct_text(self, dict correction)
 
     @cython.locals(item=Item)
@@ -78,6 +88,7 @@ cdef class ResponsesWriter(Writer):
     @cython.locals(item=Item)
     cdef correct_arguments(self, Call call)
 
+    cdef str end_arguments(self, Call call, Item item)
     cdef close_call(self, Call call, Item item)
     cdef write_extra(self, ExtraDelta extra)
     cdef add_notes(self, str member, list notes)
@@ -85,9 +96,24 @@ cdef class ResponsesWriter(Writer):
     @cython.locals(item=Item, draft=Draft)
     cdef take_item(self, dict value)
 
+    @cython.locals(cursor=Cursor, item=OwnItem)
+    cdef int say_own(self, PartKind kind, Py_ssize_t start, str text) except -1
+
+    cdef open_own(self, Draft draft)
+    cdef open_own_part(self, OwnItem item, PartKind kind)
+    cdef write_notes(self, OwnItem item, str member, list notes)
+    cdef close_own_part(self, OwnItem item, object final)
+
+    @cython.locals(call=Call, cursor=Cursor, mark=Mark, heading=Heading, item=Item)
+    cdef bint open_own_call(self) except -1
+
+    @cython.locals(call_record=Item, item=OwnItem, passage=Passage)
+    cdef close_own(self, Draft draft)
+
     @cython.locals(draft=Draft)
     cdef write_gathered(self, bint at_end)
 
+    cdef dict place_item(self, dict value)
     cdef write_whole(self, dict value, str thought, bint is_call)
 
     @cython.locals(kind=PartKind)

@@ -3,16 +3,20 @@
 The last event repeats the whole answer, so all of it is held. One message or reasoning item is open at a time, with one
 open part. Calls may interleave with anything. They are finished only at the end, because clients run a call as soon as
 its item is done, and it may yet turn out that it must not run.
+
+Events that are known to be of this dialect keep the provider's own items, in the order that `gathering.py` gives them.
 """
 
 from __future__ import annotations
 
+from sys import maxsize
 from time import time
 from typing import Any
 
 from sse_fast._chat.dialects.openai.writing import error_of
-from sse_fast._chat.dialects.responses.gathering import Gathering
+from sse_fast._chat.dialects.responses.gathering import Draft, Gathering
 from sse_fast._chat.dialects.responses.kinds import MEDIA, NAMED_CALLS, without_place
+from sse_fast._chat.dialects.responses.outline import Cursor, Heading
 from sse_fast._chat.dialects.responses.passage import Passage
 from sse_fast._chat.dialects.responses.shapes import (
     annotation_of,
@@ -62,12 +66,8 @@ class PartKind:
 _TEXT = PartKind("output_text", "text", "output_text")
 _REFUSAL = PartKind("refusal", "refusal", "refusal")
 _SUMMARY = PartKind("summary_text", "reasoning", "reasoning_summary_text")
-_PART_KINDS = {
-    "output_text": _TEXT,
-    "refusal": _REFUSAL,
-    "summary_text": _SUMMARY,
-    "reasoning_text": PartKind("reasoning_text", "reasoning", "reasoning_text"),
-}
+_REASONING = PartKind("reasoning_text", "reasoning", "reasoning_text")
+_PART_KINDS = {"output_text": _TEXT, "refusal": _REFUSAL, "summary_text": _SUMMARY, "reasoning_text": _REASONING}
 _ARGUMENT_EVENTS = {
     kind: (_item_event(f"{kind}_{member}.delta", delta=HOLE), _item_event(f"{kind}_{member}.done", **{member: HOLE}))
     for kind, member in NAMED_CALLS.items()
@@ -92,7 +92,7 @@ _NOTHING = ()
 
 
 class Item:
-    """An item that is written as its content comes, under an id of our own."""
+    """An item that is written as its content comes."""
 
     def __init__(self, kind: str, id: Any, index: int) -> None:
         self.kind = kind
@@ -103,6 +103,20 @@ class Item:
         self.call_id: str | None = None
         self.arguments: Passage | None = None
         self.sent: str | None = None  # The arguments that were written before a correction.
+
+
+class OwnItem:
+    """One of the provider's own messages or reasoning items that is written as its content comes."""
+
+    def __init__(self, id: Any, index: int) -> None:
+        self.id = id
+        self.index = index
+        self.summaries = self.contents = 0  # How many parts of each list have been begun.
+        self.part: PartKind | None = None  # The open part,
+        self.number = 0  # its place in its list,
+        self.pieces: list[str] = []  # and what has been written of it.
+        self.annotations: list[Any] = []
+        self.logprobs: list[Any] = []
 
 
 class ResponsesWriter(Writer):
@@ -119,6 +133,8 @@ class ResponsesWriter(Writer):
         self.annotations: list[Any] = []
         self.logprobs: list[Any] = []
         self.gathering: Gathering | None = None  # Only for events that are known to be of this dialect.
+        self.cursors: dict[str, Cursor] = {}  # By field.
+        self.call_headings: dict[int, Heading | None] = {}
         self.moderation: object = None
 
     def start(self, facts: Any) -> None:
@@ -130,6 +146,9 @@ class ResponsesWriter(Writer):
         self.out.frame(_IN_PROGRESS, self.quoted_id, self.created, self.quoted_model)
         if self.native:
             self.gathering = Gathering()
+            marks = getattr(facts, "_marks", None)
+            marks = [] if marks is None else marks
+            self.cursors = {field: Cursor(marks, field) for field in ("text", "refusal", "reasoning", "call")}
 
     # Text, reasoning and refusals.
 
@@ -145,9 +164,7 @@ class ResponsesWriter(Writer):
             kind, start = _REFUSAL, self.refused
             self.refused += size
         if self.gathering is not None:
-            if kind is _SUMMARY:
-                self.write_gathered(False)
-            return self.gathering.add_text(kind.field, start, fragment.text)
+            return self.say_own(kind, start, fragment.text)
         if kind is not self.part:
             self.open_part(kind, start)
         assert self.item is not None and self.passage is not None
@@ -184,11 +201,14 @@ class ResponsesWriter(Writer):
                     self.annotations.append(annotation_of(citation, passage.start, len(text)))
             part["annotations"], part["logprobs"] = self.annotations, self.logprobs
             self.annotations, self.logprobs = [], []
-        self.end_part(kind, item.id, item.index, len(item.parts), part)
+        self.end_part(kind, item.id, item.index, len(item.parts), part, 0)
         item.parts.append(part)
 
-    def end_part(self, kind: PartKind, id: object, index: object, number: object, part: dict[str, Any]) -> None:
-        for position, annotation in enumerate(_elements(part.get("annotations"))):
+    def end_part(
+        self, kind: PartKind, id: object, index: object, number: object, part: dict[str, Any], noted: int
+    ) -> None:
+        """The first `noted` annotations have been written already."""
+        for position, annotation in enumerate(_elements(part.get("annotations"))[noted:], noted):
             self.out.frame(_ANNOTATION, id, index, number, position, annotation)
         self.out.frame(kind.done, id, index, number, part.get(kind.member) or "", _elements(part.get("logprobs")))
         self.out.frame(kind.part_done, id, index, number, part)
@@ -227,10 +247,11 @@ class ResponsesWriter(Writer):
         if self.gathering is not None:
             if not call.offered:
                 call.offered = True
-                self.write_gathered(False)
                 self.gathering.add_call(call)
-            return
-        if call.place < 0:
+            self.write_gathered(False)
+            if call.place < 0:
+                return
+        elif call.place < 0:
             if call.incomplete or (call.name is None and not call.settled):
                 return
             self.close_item("completed")
@@ -245,7 +266,7 @@ class ResponsesWriter(Writer):
         self.hold(len(text))
         item.arguments.add(text)
         if item.sent is None:
-            self.out.frame(_ARGUMENT_EVENTS["function_call"][0], item.id, item.index, text)
+            self.out.frame(_ARGUMENT_EVENTS[item.kind][0], item.id, item.index, text)
         return 0
 
     def correct_name(self, call: Call, name: str) -> None:
@@ -261,13 +282,17 @@ class ResponsesWriter(Writer):
             item.sent = item.arguments.given()
         item.arguments = Passage(0)
 
-    def close_call(self, call: Call, item: Item) -> None:
+    def end_arguments(self, call: Call, item: Item) -> str:
         assert item.arguments is not None
         arguments = item.arguments.given() + call.take_held()
         if not call.incomplete:
             if item.sent is not None and not _corrects(arguments, item.sent):
                 Writer.correct_arguments(self, call)
-            self.out.frame(_ARGUMENT_EVENTS["function_call"][1], item.id, item.index, arguments)
+            self.out.frame(_ARGUMENT_EVENTS[item.kind][1], item.id, item.index, arguments)
+        return arguments
+
+    def close_call(self, call: Call, item: Item) -> None:
+        arguments = self.end_arguments(call, item)
         value = call_item(item.id, item.call_id, call.name, arguments, "incomplete" if call.incomplete else "completed")
         self.finish_item(item, {**call.members, **value} if call.members else value)
 
@@ -293,7 +318,10 @@ class ResponsesWriter(Writer):
 
     def add_notes(self, member: str, notes: list[Any]) -> None:
         if self.gathering is not None:
-            self.gathering.draft("message").notes.setdefault(member, []).extend(notes)
+            draft = self.gathering.draft("message")
+            draft.notes.setdefault(member, []).extend(notes)
+            if draft.opened is not None:
+                self.write_notes(draft.opened, member, notes)
         else:
             (self.logprobs if member == "logprobs" else self.annotations).extend(notes)
 
@@ -302,7 +330,7 @@ class ResponsesWriter(Writer):
         kind = value["type"]
         if self.gathering is not None:
             draft = self.gathering.add_item(value)
-            if draft.index >= 0:
+            if draft.index >= 0 and draft.opened is None:
                 self.output[draft.index] = draft.item()
             if kind != "message":  # A late item may belong before it, and the last event may add to its text.
                 self.write_gathered(False)
@@ -326,22 +354,143 @@ class ResponsesWriter(Writer):
         elif item.call_id is None:
             self.output[item.index] = _restored(value, item_of(item.kind, item.id, item.parts, "completed"))
 
+    # The provider's own items.
+
+    def say_own(self, kind: PartKind, start: int, text: str) -> int:
+        assert self.gathering is not None
+        cursor = self.cursors[kind.field]
+        mark = cursor.advance(start)
+        is_first = mark is not None and self.gathering.turn_to(kind.item, mark.heading)
+        draft = self.gathering.add_text(kind.field, start, text)
+        if draft.opened is None and (kind is _SUMMARY or draft.heading is not None):
+            self.write_gathered(False)
+            if is_first and self.gathering.open(draft):
+                self.open_own(draft)
+        item = draft.opened
+        if item is None:
+            return 0
+        if mark is not None or item.part is None or item.part.field != kind.field:
+            self.open_own_part(item, _REASONING if kind is _SUMMARY and mark and not mark.is_summary else kind)
+        item.pieces.append(text)
+        return self.out.frame(item.part.delta, item.id, item.index, item.number, text, _NOTHING)
+
+    def open_own(self, draft: Draft) -> None:
+        assert draft.heading is not None
+        self.hold(1024)
+        added = item_of(draft.kind, draft.heading.id, [], "in_progress")
+        if draft.heading.phase is not None:
+            added["phase"] = draft.heading.phase
+        added = self.place_item(added)
+        draft.opened = OwnItem(self.out.encoded(added["id"]), draft.index)
+        self.out.frame(_ITEM_ADDED, draft.index, added)
+
+    def open_own_part(self, item: OwnItem, kind: PartKind) -> None:
+        self.hold(512)
+        if item.part is not None:
+            self.close_own_part(item, None)
+        if kind is _SUMMARY:
+            item.number, item.summaries = item.summaries, item.summaries + 1
+        else:
+            item.number, item.contents = item.contents, item.contents + 1
+        item.part = kind
+        self.out.frame(kind.added, item.id, item.index, item.number)
+
+    def write_notes(self, item: OwnItem, member: str, notes: list[Any]) -> None:
+        if item.part is not _TEXT:
+            return  # The finished item has them.
+        if member == "logprobs":
+            item.logprobs += notes
+            self.out.frame(_TEXT.delta, item.id, item.index, item.number, "", notes)
+            return
+        for annotation in notes:
+            self.out.frame(_ANNOTATION, item.id, item.index, item.number, len(item.annotations), annotation)
+            item.annotations.append(annotation)
+
+    def close_own_part(self, item: OwnItem, final: Any) -> None:
+        """`final` is what the finished item has in the part's place. It may extend or correct what was written."""
+        kind, sent = item.part, "".join(item.pieces)
+        assert kind is not None
+        if not isinstance(final, dict) or final.get("type") != kind.name or not isinstance(final.get(kind.member), str):
+            final = part_of(kind.name, sent)
+            if kind is _TEXT:
+                final["annotations"], final["logprobs"] = item.annotations, item.logprobs
+        text = final[kind.member]
+        if text != sent and text.startswith(sent):
+            self.out.frame(kind.delta, item.id, item.index, item.number, text[len(sent) :], _NOTHING)
+        self.end_part(kind, item.id, item.index, item.number, final, len(item.annotations))
+        item.pieces, item.annotations, item.logprobs = [], [], []
+
+    def open_own_call(self) -> bool:
+        """Opens the next item if it is a call that has a heading, and some arguments."""
+        assert self.gathering is not None
+        draft = self.gathering.first()
+        if draft is None or draft.call is None:
+            return False
+        call, cursor = draft.call, self.cursors["call"]
+        if not call.begun or call.incomplete or call.id is None or call.name is None:
+            return False
+        while (mark := cursor.advance(maxsize)) is not None:
+            self.call_headings[mark.position] = mark.heading
+        heading = draft.heading = self.call_headings.get(call.index)
+        if heading is None or heading.kind not in NAMED_CALLS or not self.gathering.open(draft):
+            return False
+        self.hold(1024)
+        added = {**(call.members or {}), **call_item(heading.id, self.id_of(call), call.name, "", "in_progress")}
+        added["type"], added[NAMED_CALLS[heading.kind]] = heading.kind, added.pop("arguments")
+        added = self.place_item(added)
+        item = draft.opened = self.call_items[call] = Item(heading.kind, self.out.encoded(added["id"]), draft.index)
+        item.call_id, item.arguments = added["call_id"], Passage(0)
+        call.place, call.custom = draft.index, heading.kind == "custom_tool_call"
+        self.out.frame(_ITEM_ADDED, draft.index, added)
+        self.release(call)
+        return True
+
+    def close_own(self, draft: Draft) -> None:
+        """The SDK refuses an item that is finished under another id. The last event may have one, except for a call."""
+        opened, draft.opened = draft.opened, None
+        if draft.call is not None:
+            call_record = opened
+            draft.call.held = [self.end_arguments(draft.call, call_record)]
+            value = finished = {**draft.item(), "id": call_record.id, "call_id": call_record.call_id}
+        else:
+            item, value = opened, draft.item()
+            for passage in draft.passages.values():
+                if passage.corrections and not _corrects(passage.text(), passage.given()):
+                    Writer.correct_text(self, {})
+            parts = _elements(value.get("content")) if draft.kind == "message" else []
+            self.close_own_part(item, parts[-1] if len(parts) == item.number + 1 else None)
+            finished = {**value, "id": item.id}
+        self.output[draft.index] = value
+        self.out.frame(_ITEM_DONE, draft.index, finished)
+
     def write_gathered(self, at_end: bool) -> None:
         assert self.gathering is not None
-        while (draft := self.gathering.take(at_end)) is not None:
-            value = draft.item()
-            if draft.call is not None:
-                value["call_id"] = self.id_of(draft.call)
-            self.write_whole(value, draft.text("reasoning"), draft.call is not None)
+        if at_end or self.gathering.ripe:
+            for draft in self.gathering.take_opened(at_end):
+                self.close_own(draft)
+        while True:
+            whole = self.gathering.take(at_end)
+            if whole is not None:
+                value = whole.item()
+                if whole.call is not None:
+                    value["call_id"] = self.id_of(whole.call)
+                self.write_whole(value, whole.text("reasoning"), whole.call is not None)
+            elif not self.open_own_call():
+                return
 
-    def write_whole(self, value: dict[str, Any], thought: str, is_call: bool) -> None:
-        """Writes all the events of a finished item. `thought` is the reasoning that came for it."""
+    def place_item(self, value: dict[str, Any]) -> dict[str, Any]:
+        """Adds an item to the output, and gives it as it is to be written."""
         kind, index, key = value["type"], len(self.output), key_of(value)
         if key in self.places and (kind not in NAMED_CALLS or "id" in value):
             value = {**value, "id": f"item_{self.stem}{index}"}  # The SDK tells items apart by their ids.
         self.places[key] = index
         self.output.append(value)
-        id = value.get("id") or ""
+        return value
+
+    def write_whole(self, value: dict[str, Any], thought: str, is_call: bool) -> None:
+        """Writes all the events of a finished item. `thought` is the reasoning that came for it."""
+        index, value = len(self.output), self.place_item(value)
+        kind, id = value["type"], value.get("id") or ""
         added = {**value, "status": "in_progress"} if "status" in value else dict(value)
         if kind in NAMED_CALLS:
             arguments, added[NAMED_CALLS[kind]] = value.get(NAMED_CALLS[kind]) or "", ""
@@ -368,7 +517,7 @@ class ResponsesWriter(Writer):
                 self.out.frame(kind.added, id, index, number)
                 text = part.get(kind.member) or ""
                 self.out.frame(kind.delta, id, index, number, text, _elements(part.get("logprobs")))
-                self.end_part(kind, id, index, number, part)
+                self.end_part(kind, id, index, number, part, 0)
                 number += 1
 
     # The end.
@@ -378,7 +527,7 @@ class ResponsesWriter(Writer):
         spoiled = False
         for call in self.calls.values():
             spoiled |= call.incomplete
-            if call in self.call_items:
+            if self.gathering is None and call in self.call_items:
                 self.close_call(call, self.call_items[call])
         status, details = outcome_of(done, self.native, spoiled)
         self.close_item(status)
