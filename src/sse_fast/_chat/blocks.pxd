@@ -9,7 +9,6 @@ from sse_fast._json.frame cimport Frame
 from sse_fast._json.parser cimport resolve
 
 
-@cython.no_gc
 cdef class HeldBlock(Channel):
     cdef str kind
     cdef Call call
@@ -23,7 +22,6 @@ cdef class HeldBlock(Channel):
     cdef add_delta(self, Outlet outlet, Frame frame, int delta)
 
 
-@cython.no_gc
 cdef class BlockReader(Dialect):
     cdef ChoiceState choice
     cdef dict held

@@ -5,7 +5,6 @@ from sse_fast._chat.events cimport call_event
 from sse_fast._chat.transcript cimport Transcript
 
 
-@cython.no_gc
 cdef class Call(Channel):
     cdef Py_ssize_t number
     cdef Py_ssize_t choice

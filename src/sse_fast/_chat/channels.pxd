@@ -1,5 +1,3 @@
-cimport cython
-
 from sse_fast._chat.events cimport fragment_event
 from sse_fast._chat.outbox cimport Outbox
 from sse_fast._surrogates cimport has_surrogate
@@ -7,7 +5,6 @@ from sse_fast._surrogates cimport has_surrogate
 cdef Py_ssize_t FEWEST_COPIED, MOST_COPIED
 
 
-@cython.no_gc
 cdef class Outlet:
     cdef Outbox events
     cdef bint changed
@@ -26,7 +23,6 @@ cdef class Outlet:
     cdef bint may_copy(self, Py_ssize_t size) noexcept
 
 
-@cython.no_gc
 cdef class Channel:
     cdef str half
 
@@ -37,7 +33,6 @@ cdef class Channel:
     cdef str mended(self, str final)
 
 
-@cython.no_gc
 cdef class TextChannel(Channel):
     cdef object kind
     cdef str field

@@ -1,5 +1,3 @@
-cimport cython
-
 from sse_fast._chat.events cimport usage_from
 from sse_fast._chat.state cimport ChoiceState, StreamState
 from sse_fast._json.frame cimport Frame
@@ -9,7 +7,6 @@ cdef object _LENGTH, _CONTENT_FILTER
 cpdef bint is_labelled_error(Frame frame) except -1
 
 
-@cython.no_gc
 cdef class Dialect:
     cdef readonly StreamState stream
 

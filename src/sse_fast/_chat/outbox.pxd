@@ -1,7 +1,3 @@
-cimport cython
-
-
-@cython.no_gc
 cdef class Outbox:
     cdef int append(self, object event) except -1
     cdef flush(self)

@@ -31,7 +31,7 @@ cdef class ChatReader(Receiver):
     cdef bint parse_and_read(self, bytes raw, bint bare) except -1
     cdef read_parsed(self, dict value, bytes raw, bint bare)
 
-    @cython.locals(stream=StreamState, outputs=Py_ssize_t, is_known=bint, raw=bytes)
+    @cython.locals(stream=StreamState, outputs=Py_ssize_t, is_known=bint, is_ping=bint, raw=bytes)
     cdef read(self, Frame frame, bint bare)
 
     cdef read_invocation(self, Frame frame, bint is_known)

@@ -87,7 +87,8 @@ class ChatReader(Receiver):
         outputs = self.stream.outputs
         self.stream.begin_frame(bare)
         is_known = self.dialect is not None and self.dialect.read(frame)
-        if not is_known and not self.is_settled and self.detect(frame):
+        is_ping = not is_known and frame.equals(frame.get(frame.root, "type"), "ping")
+        if not is_known and not is_ping and not self.is_settled and self.detect(frame):
             assert self.dialect is not None
             self.stream.begin_frame(bare)
             is_known = self.dialect.read(frame)
@@ -99,8 +100,8 @@ class ChatReader(Receiver):
             failure, stream.failure = stream.failure, None
             raise failure
         if not is_known:
-            stream.repeatable = frame.equals(frame.get(frame.root, "type"), "ping")
-            if not stream.repeatable:
+            stream.repeatable = is_ping
+            if not is_ping:
                 raw = frame.raw()
                 self.skipped(raw, True)
                 self.last_foreign = raw[:_LARGEST_FOREIGN]

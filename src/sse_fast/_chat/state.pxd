@@ -13,7 +13,6 @@ cdef object _STOP, _TOOL_CALLS
 
 
 @cython.final
-@cython.no_gc
 cdef class ChoiceState:
     cdef Py_ssize_t index
     cdef TextChannel text
@@ -32,7 +31,6 @@ cdef class ChoiceState:
 
 
 @cython.final
-@cython.no_gc
 cdef class StreamState(Outlet):
     cdef bint lenient
     cdef str id

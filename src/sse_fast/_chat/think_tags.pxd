@@ -26,7 +26,6 @@ cdef class _Splitter:
     cdef flush(self, Outbox events)
 
 
-@cython.no_gc
 cdef class ThinkTags(Outbox):
     cdef Outbox events
     cdef dict splitters

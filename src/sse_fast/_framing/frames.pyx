@@ -126,6 +126,7 @@ cdef class FrameDecoder(LineDecoder):
         if self.lines is not None:
             self.held, self.mid_frame = self.lines.held(), not self.lines.is_idle()
         self.complete, self.hopeful = self.receiver.ended, not self.strip_bom
+        self.skips_blank = not self.mid_frame
         return 0
 
     cdef bint on_frame(self, const char* start, Py_ssize_t size, bint bare) except -1:

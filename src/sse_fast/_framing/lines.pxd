@@ -40,6 +40,7 @@ cdef class LineDecoder:
     cdef bint busy
     cdef bint complete  # Set by a subclass that wants no more input.
     cdef bint hopeful  # Set by a subclass whose `shortcut` is worth trying.
+    cdef bint skips_blank  # Set by a subclass to which an empty line would now mean nothing.
     cdef bint finished
     cdef bint after_cr
     cdef bint strip_bom

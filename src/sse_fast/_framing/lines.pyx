@@ -225,6 +225,8 @@ cdef class LineDecoder:
                     self.after_cr = True
                 elif at[0] == b"\n":
                     at += 1
+            if self.skips_blank and at < stop and at[0] == b"\n":
+                at += 1
         self.at = at
         return 0
 

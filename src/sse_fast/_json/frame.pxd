@@ -1,10 +1,10 @@
 """The interface of `frame.pyi`, on an index or on a `ParsedFrame`. What runs for every frame is inline."""
 
 cimport cython
-from libc.stdint cimport uint16_t, uint64_t
+from libc.stdint cimport uint16_t, uint32_t, uint64_t
 from libc.string cimport memcmp, strlen
 
-from sse_fast._json.index cimport HINTS, Node, hint_for, name_hash
+from sse_fast._json.index cimport HINTS, Node, hint_for, name_bit, name_hash
 from sse_fast._json.parsed cimport ParsedFrame
 from sse_fast._json.scan cimport cursor, is_filled
 
@@ -45,7 +45,6 @@ cdef class Frame:
     cdef Node* more_nodes  # Owned: it takes the place of the caller's, where they are too few.
     cdef int count
     cdef int room
-    cdef size_t hinted  # `count`, for an index. A hint may be left from an earlier frame, and is always checked.
     cdef uint16_t hints[HINTS]
     cdef bint has_mirror
     cdef ParsedFrame parsed  # If it is set, it answers, and `nodes` holds only marks and name bits.
@@ -64,16 +63,20 @@ cdef class Frame:
     cdef int search(self, int node, const char* name) except -1
 
     cdef inline int get(self, int node, const char* name) except -1:
-        cdef size_t size = strlen(name), hash = name_hash(<cursor>name, size), hint
-        cdef Node* member = self.nodes + node
-        member.marks |= OPENED
-        if not member.names >> (hash & 63) & 1:
+        """It is small enough to be inlined everywhere, which makes the name's size and hash constants."""
+        cdef uint32_t hash = name_hash(<cursor>name, strlen(name))
+        self.nodes[node].marks |= OPENED
+        return self.follow_hint(node, name, strlen(name), hash) if self.nodes[node].names & name_bit(hash) else 0
+
+    cdef inline int follow_hint(self, int node, const char* name, size_t size, uint32_t hash) except -1:
+        cdef size_t hint = self.hints[hint_for(node, hash)]
+        cdef Node* member = self.nodes + hint
+        if cython.unlikely(self.parsed is not None):
+            return self.search(node, name)
+        if not hint:
             return 0
-        hint = self.hints[hint_for(node, hash)]
-        member = self.nodes + hint
         if cython.unlikely(
-            hint >= self.hinted or member.parent != node or member.name_size != size
-            or memcmp(self.base + member.name, name, size) != 0
+            member.parent != node or member.name_size != size or memcmp(self.base + member.name, name, size) != 0
         ):
             return self.search(node, name)
         member.marks |= SEEN

@@ -8,7 +8,7 @@ from libc.string cimport memcmp, memcpy, strlen
 
 from sse_fast._framing.lines cimport decode, is_ascii
 from sse_fast._json.parser cimport parse
-from sse_fast._json.index cimport MOST_NODES, NEEDS_ROOM, ROOT, Node, build, name_bit
+from sse_fast._json.index cimport MOST_NODES, NEEDS_ROOM, ROOT, Node, build, name_bit, name_hash
 from sse_fast._json.parsed cimport ParsedFrame
 from sse_fast._json.scan cimport copy, cursor, is_filled, string_value
 
@@ -68,7 +68,6 @@ cdef class Frame:
                 raise MemoryError
             count = build(base, base + size, nodes, room, self.hints)
         self.root, self.base, self.size, self.nodes, self.count = ROOT, base, size, nodes, max(count, 0)
-        self.hinted = self.count
         return count > 0
 
     cdef int adopt(self, dict value, bytes raw, Node* nodes) except -1:
@@ -95,7 +94,7 @@ cdef class Frame:
             if type(value) is dict:
                 for name in <dict>value:
                     if type(name) is str:  # Only ASCII names are asked for, so the bits of others do not matter.
-                        entry.names |= name_bit(<cursor>PyUnicode_1BYTE_DATA(name), len(<str>name))
+                        entry.names |= name_bit(name_hash(<cursor>PyUnicode_1BYTE_DATA(name), len(<str>name)))
             self.count += 1
         return node
 
@@ -155,7 +154,7 @@ cdef class Frame:
         if self.more_nodes != NULL:
             PyMem_Free(self.more_nodes)
         self.nodes = self.more_nodes = NULL
-        self.count = self.hinted = self.has_mirror = 0
+        self.count = self.has_mirror = 0
         if cython.unlikely(self.parsed is not None):
             self.parsed = None
 

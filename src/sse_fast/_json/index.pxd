@@ -31,17 +31,17 @@ cdef struct Node:
     uint16_t marks  # For the reader to use.
 
 
-cdef inline size_t name_hash(cursor name, Py_ssize_t size) noexcept:
+cdef inline uint32_t name_hash(cursor name, size_t size) noexcept:
     """`name[size]` is not read, but `name[0]` is, even if the name is empty."""
-    return name[0] + name[size >> 1] * 4 + size * 9
+    return (name[0] | name[size >> 1] << 8 | <uint32_t>size << 16) * <uint32_t>0x9E3779B1U
 
 
-cdef inline uint64_t name_bit(cursor name, Py_ssize_t size) noexcept:
-    return <uint64_t>1 << (name_hash(name, size) & 63)
+cdef inline uint64_t name_bit(uint32_t hash) noexcept:
+    return <uint64_t>1 << (hash >> 26)
 
 
-cdef inline size_t hint_for(size_t parent, size_t hash) noexcept:
-    return (hash + parent * 37) & (HINTS - 1)
+cdef inline size_t hint_for(size_t parent, uint32_t hash) noexcept:
+    return ((hash >> 19) + parent) & (HINTS - 1)
 
 
 cdef int build(cursor base, cursor stop, Node* nodes, int room, uint16_t* hints) noexcept

@@ -4,7 +4,7 @@ It declines what is invalid, and also what is unusual: escaped names, deep nesti
 The JSON parser then has the last word.
 """
 
-from libc.stdint cimport uint16_t, uint64_t
+from libc.stdint cimport uint16_t, uint32_t
 from libc.string cimport memset
 
 from sse_fast._json.scan cimport cursor, literal_end, special, string_end
@@ -23,11 +23,13 @@ cdef int build(cursor base, cursor stop, Node* nodes, int room, uint16_t* hints)
     cdef cursor name
     cdef Node* node
     cdef Node* parent = nodes + ROOT
-    cdef size_t count = ROOT + 1, inside = ROOT, previous = 0, depth = 1, hash
+    cdef size_t count = ROOT + 1, inside = ROOT, previous = 0, depth = 1
+    cdef uint32_t hash
     cdef unsigned char byte, opener = c"{"
     cdef bint escaped
     if not 2 <= stop - base <= LARGEST_INDEXED or base[0] != c"{" or last[0] != c"}":
         return DECLINED
+    memset(hints, 0, HINTS * sizeof(uint16_t))
     memset(nodes, 0, 2 * sizeof(Node))
     parent.kind, parent.end = opener, stop - base
     if at[0] != c'"' and blanks_end(at, last) == last:
@@ -47,7 +49,7 @@ cdef int build(cursor base, cursor stop, Node* nodes, int room, uint16_t* hints)
                 return DECLINED
             node.name, node.name_size = name - base, at - name
             hash = name_hash(name, at - name)
-            parent.names |= <uint64_t>1 << (hash & 63)
+            parent.names |= name_bit(hash)
             hints[hint_for(inside, hash)] = count
             node.link, parent.head = previous, count
             at += 1

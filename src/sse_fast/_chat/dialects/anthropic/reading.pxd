@@ -12,7 +12,6 @@ from sse_fast._json.frame cimport Frame
 cdef tuple _TYPES
 
 
-@cython.no_gc
 cdef class Reader(BlockReader):
     cdef UsageHistory history
     cdef Py_ssize_t withdrawn_calls

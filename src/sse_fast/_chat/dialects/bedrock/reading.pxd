@@ -8,7 +8,6 @@ from sse_fast._json.parser cimport resolve
 cdef tuple _EVENTS
 
 
-@cython.no_gc
 cdef class Reader(BlockReader):
     cdef Py_ssize_t text_start
     cdef bint is_cited

@@ -5,7 +5,6 @@ from sse_fast._chat.state cimport StreamState
 from sse_fast._json.frame cimport Frame
 
 
-@cython.no_gc
 cdef class Reader(BlockReader):
     cdef str field
 

@@ -9,7 +9,6 @@ cdef tuple _CANDIDATE_LABELS, _COUNTS
 cdef dict _NUMBERED_REASONS
 
 
-@cython.no_gc
 cdef class Reader(Dialect):
     cdef dict open_calls
 

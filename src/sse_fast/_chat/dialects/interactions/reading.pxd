@@ -8,7 +8,6 @@ from sse_fast._json.parser cimport resolve
 cdef tuple _FAMILIES, _OPENINGS, _ENDINGS, _RUNNING, _FAILED
 
 
-@cython.no_gc
 cdef class Reader(BlockReader):
     cdef bint has_steps
     cdef Py_ssize_t text_start

@@ -1,11 +1,8 @@
-cimport cython
-
 from sse_fast._chat.dialect cimport Dialect
 from sse_fast._chat.state cimport ChoiceState, StreamState
 from sse_fast._json.frame cimport Frame
 
 
-@cython.no_gc
 cdef class Reader(Dialect):
     cdef ChoiceState choice
 

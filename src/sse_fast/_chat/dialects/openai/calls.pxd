@@ -6,7 +6,6 @@ from sse_fast._json.frame cimport Frame
 
 
 @cython.final
-@cython.no_gc
 cdef class CallReader:
     cdef StreamState stream
 

@@ -6,7 +6,6 @@ from sse_fast._chat.state cimport ChoiceState, StreamState
 from sse_fast._json.frame cimport Frame
 
 
-@cython.no_gc
 cdef class Reader(Dialect):
     cdef CallReader calls
     cdef bint has_reasoning

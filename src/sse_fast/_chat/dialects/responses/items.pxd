@@ -8,7 +8,6 @@ from sse_fast._chat.transcript cimport Transcript
 cdef Py_ssize_t _SPAN_SIZE
 
 
-@cython.no_gc
 cdef class ItemText(Channel):
     cdef TextChannel target
     cdef list marks
@@ -35,7 +34,6 @@ cdef class ItemText(Channel):
 
 
 @cython.final
-@cython.no_gc
 cdef class Item:
     cdef object index
     cdef str kind

@@ -12,7 +12,6 @@ cdef dict _PART_FIELDS, _NAMED_CALLS
 cdef tuple _MEDIA
 
 
-@cython.no_gc
 cdef class Reader(Dialect):
     cdef ChoiceState choice
     cdef list items
