@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Collection
 from typing import Any
 
 from sse_fast._chat.counts import with_prompt_of
@@ -13,8 +14,8 @@ from sse_fast._json.frame import Frame
 
 NO_USAGE = Usage()
 _NO_REASONS: dict[str, StopReason] = {}
-_NO_KINDS: tuple[str, ...] = ()
-_MARKERS = ("correction", "incomplete", "think_tag", "tool_call")
+_NO_KINDS: Collection[str] = ()
+_MARKERS = {"correction", "incomplete", "think_tag", "tool_call"}
 _OWN_REASONS = {reason.value: reason for reason in StopReason}  # Gateways leave these in other dialects.
 _LENGTH = StopReason.length
 _CONTENT_FILTER = StopReason.content_filter

@@ -93,9 +93,10 @@ class ChatReader(Receiver):
             self.stream.begin_frame(bare)
             is_known = self.dialect.read(frame)
         stream = self.stream
-        if self.has_error(frame, is_known, stream.outputs > outputs):
-            raise provider_error(frame.value(frame.root))
-        self.read_invocation(frame, is_known)
+        if not is_known or frame.has_unasked() or frame.get(frame.root, "error"):
+            if self.has_error(frame, is_known, stream.outputs > outputs):
+                raise provider_error(frame.value(frame.root))
+            self.read_invocation(frame, is_known)
         if stream.failure is not None:
             failure, stream.failure = stream.failure, None
             raise failure

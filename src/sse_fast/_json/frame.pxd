@@ -97,6 +97,12 @@ cdef class Frame:
         self.mark(node, SEEN)
         return node
 
+    cdef inline bint has_unasked(self) noexcept:
+        cdef size_t member = self.nodes[self.root].head
+        while member and self.nodes[member].marks & ASKED:
+            member = self.nodes[member].link
+        return member != 0 or self.parsed is not None
+
     cdef dict members(self, int node)
     cdef dict others(self, int node)
     cdef dict listed(self, int node, bint asked_too)

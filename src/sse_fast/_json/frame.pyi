@@ -27,6 +27,8 @@ class Frame:
         """An object's members that are not null."""
     def others(self, node: int) -> dict[str, int] | None:
         """Those of them that nothing has asked for, if there are any."""
+    def has_unasked(self) -> bool:
+        """False only if each member of the frame itself has been asked for."""
     def mentions(self, node: int, words: Words) -> bool:
         """False only if no name among the `others` or their members starts or ends with a word, in any case."""
 

@@ -64,6 +64,9 @@ class ParsedFrame:
                     found[name] = member
         return found or None
 
+    def has_unasked(self) -> bool:
+        return True
+
     def mentions(self, node: int, words: object) -> bool:
         return True
 

@@ -6,7 +6,7 @@ the JSON parser then has the last word.
 
 from cpython.bytes cimport PyBytes_AS_STRING, PyBytes_FromStringAndSize
 from libc.stdint cimport uint64_t
-from libc.string cimport memcmp
+from libc.string cimport memcmp, memcpy
 
 from sse_fast._framing.lines cimport decode
 
@@ -26,6 +26,11 @@ cdef inline uint64_t load(cursor at) noexcept:
     )
 
 
+cdef inline size_t first_byte(uint64_t top_bits) noexcept:
+    """The position of the lowest byte whose top bit is set."""
+    return ((top_bits & -top_bits) >> 7) * 0x0001020304050607ULL >> 56
+
+
 cdef inline cursor special(cursor at, cursor stop) noexcept:
     """The next quote, backslash or control character, or `stop`. No branch depends on where in a word it is."""
     cdef uint64_t ones = 0x0101010101010101ULL
@@ -36,7 +41,7 @@ cdef inline cursor special(cursor at, cursor stop) noexcept:
         # With bit 1 flipped, the quote lies just above the control characters, and one subtraction finds them all.
         found = ((word ^ ones * 0x02) - ones * 0x21 | (word ^ ones * 0x5C) - ones) & ~word & ones << 7
         if found:
-            return at + (((found & -found) >> 7) * 0x0001020304050607ULL >> 56)
+            return at + first_byte(found)
         at += 8
     while at < stop and at[0] >= 0x20 and at[0] != c'"' and at[0] != c"\\":
         at += 1
@@ -216,12 +221,14 @@ cdef inline str string_value(cursor at, cursor end, bint escaped):
 
 cdef inline str unescape(cursor at, cursor end, unsigned char* room):
     cdef unsigned char* out = room
+    cdef Py_ssize_t run
     cdef int point, low
     while at < end:
         if at[0] != c"\\" or end - at < 2:
-            out[0] = at[0]
-            out += 1
-            at += 1
+            run = max(special(at, end) - at, 1)
+            memcpy(out, at, run)
+            out += run
+            at += run
             continue
         if at[1] != c"u":
             point = unescaped(at[1])

@@ -9,7 +9,7 @@ from sse_fast._chat.state cimport ChoiceState, StreamState
 from sse_fast._json.frame cimport Frame
 
 cdef dict _PART_FIELDS, _NAMED_CALLS
-cdef tuple _MEDIA
+cdef frozenset _MEDIA
 
 
 cdef class Reader(Dialect):

@@ -23,7 +23,7 @@ from sse_fast._json.frame import Frame
 from sse_fast._json.parser import compact, resolve
 
 _PART_FIELDS = {"output_text": "text", "refusal": "refusal", "reasoning_text": "reasoning", "summary_text": "summary"}
-_MEDIA = kinds.MEDIA
+_MEDIA = frozenset(kinds.MEDIA)
 _NAMED_CALLS = kinds.NAMED_CALLS
 
 
@@ -34,7 +34,7 @@ class Reader(Dialect):
         "max_output_tokens": StopReason.length,
         "content_filter": StopReason.content_filter,
     }
-    KINDS = ("annotation", "logprobs", "moderation", *kinds.MEDIA)
+    KINDS = frozenset(("annotation", "logprobs", "moderation", *kinds.MEDIA))
 
     def __init__(self, stream: StreamState) -> None:
         self.stream = stream
