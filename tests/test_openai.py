@@ -62,6 +62,10 @@ def test_legacy_text_and_repeated_messages():
     assert read(text("p") + frame({"choices": [{"message": {"content": "p"}}]}) + END).text == "p"
 
 
+def test_a_stop_reason_in_the_place_of_the_finish_reason():
+    assert read(frame({"choices": [{"text": "p", "stop_reason": "length"}]})).finish_reason == "length"
+
+
 def test_usage_and_done():
     raw = {
         "prompt_tokens": 10,

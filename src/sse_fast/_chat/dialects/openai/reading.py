@@ -92,7 +92,9 @@ class Reader(Dialect):
             stream.say(stream.text_of(choice), frame, frame.get(node, "text"))
             repeatable = not message
         stream.pass_extra("logprobs", frame, frame.get(node, "logprobs"), choice.index)
-        reason, native = frame.text(frame.get(node, "finish_reason")), frame.get(node, "native_finish_reason")
+        # In Bedrock's envelope, Mistral and DeepSeek have only a `stop_reason`.
+        reason = frame.text(frame.get(node, "finish_reason") or (0 if delta else frame.get(node, "stop_reason")))
+        native = frame.get(node, "native_finish_reason")
         if reason is not None:
             self.finish(choice, reason, frame, frame.get(node, "finish_message"))
         if native and (reason := frame.text(native)) is not None and reason not in ("stop", "tool_calls"):
