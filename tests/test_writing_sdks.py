@@ -5,6 +5,7 @@ import random
 
 import pytest
 from support import turns
+from support.frames import delta, text
 from support.sdks import make_client
 from support.writing import TARGETS, calls_of, healthy_events, read_with_sdk, written
 
@@ -50,6 +51,15 @@ def test_the_sdk_raises_for_a_cut_upstream(sdk, target, kept):
     cut = turns.ANTHROPIC[: int(len(turns.ANTHROPIC) * kept)]
     with pytest.raises(pytest.importorskip(SDKS[target]).APIError, match="failed on the server with Truncated"):
         sdk(written(iter_chat(cut), target))
+
+
+@pytest.mark.parametrize("target", ["openai"])
+def test_the_sdk_ignores_where_reasoning_belongs(sdk):
+    thought = delta(content=[{"type": "reasoning", "summary": [{"text": "hm", "signature": "s"}]}])
+    body = thought + turns.OPENAI[turns.OPENAI.index(text("It is sunny.")) :]
+    assert b'"reasoning_field"' in written(iter_chat(body), "openai")
+    for copy in (written(iter_chat(body), "openai"), collect(iter_chat(body)).to_body()):
+        assert sdk(copy) == ("It is sunny.", turns.CALLS, 50007, 9)
 
 
 def test_the_beta_sdk_drops_a_cut_call(server):

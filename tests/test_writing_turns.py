@@ -22,6 +22,11 @@ OWN = {
     "a summary beside the reasoning": delta(reasoning="long", reasoning_details=[{"summary": "short"}]) + END,
     "reasoning under another name": delta(reasoning_text="hm") + END,
     "reasoning only in details": delta(reasoning_details=[{"type": "reasoning.text", "text": "hm"}]) + END,
+    "a thinking part": delta(content=[{"type": "thinking", "thinking": [{"text": "hm"}]}]) + text("p") + END,
+    "a signed summary": delta(content=[{"type": "reasoning", "summary": [{"text": "hm", "signature": "s"}]}])
+    + text("p")
+    + END,
+    "an empty thinking part": delta(content=[{"type": "thinking", "thinking": []}]) + tool(0, "a", "f", "{}") + END,
     "empty reasoning": delta(reasoning_content="") + tool(0, "a", "f", "{}") + END,
     "thinking blocks": delta(thinking_blocks=[{"type": "thinking", "thinking": "t", "signature": "s"}]) + END,
     "a member named like a marker": tool(0, "a", "f", "{}") + delta(incomplete={"tool_call": 0}) + END,
@@ -140,10 +145,22 @@ def test_signatures_reach_an_openai_client():
         assert turn["tool_calls"][0]["extra_content"] == {"google": {"thought_signature": "s"}}
 
 
-def test_reasoning_in_content_parts_is_written_as_the_sdk_accepts_it():
-    body = delta(content=[{"type": "thinking", "thinking": [{"type": "text", "text": "hm"}]}]) + text("p") + END
-    for answer in (read_back(iter_chat(body), "openai"), collect(replay(collect(iter_chat(body)).to_body()))):
-        assert answer.to_messages() == [{"role": "assistant", "content": "p", "reasoning_content": "hm"}]
+@pytest.mark.parametrize(("name", "field"), [("a thinking part", "content"), ("a signed summary", "content.summary")])
+def test_reasoning_in_content_parts_is_written_as_text_and_says_once_where_it_belongs(name, field):
+    deltas = [frame["choices"][0]["delta"] for frame in frames(written(iter_chat(OWN[name]), "openai"))]
+    for members in (deltas, [collect(iter_chat(OWN[name])).to_body()["choices"][0]["message"]]):
+        assert "".join(each.get("content", "") for each in members) == "p"
+        assert "".join(each.get("reasoning_content", "") for each in members) == "hm"
+        assert [each["reasoning_field"] for each in members if "reasoning_field" in each] == [field]
+
+
+@pytest.mark.parametrize("other", ["role", "content.other", "reasoning", 1])
+def test_only_two_places_for_reasoning_are_honoured(other):
+    body = delta(reasoning_content="hm") + delta(reasoning_field=other) * 4
+    answer = collect(iter_chat(body + END))
+    assert answer.reasoning_field == "reasoning_content"
+    assert [(extra.kind, extra.value) for extra in answer.extras] == [("reasoning_field", other)]
+    assert collect(iter_chat(body + delta(reasoning_field="content") + END)).reasoning_field == "content"
 
 
 def test_reasoning_stays_out_of_the_text_after_think_tags():

@@ -57,10 +57,15 @@ def _own_message(response: ChatResponse, position: int) -> dict[str, Any]:
     message: dict[str, Any] = named.to_messages(position)[0]
     if response.choices[position].reasoning and not response.reasoning_field and "reasoning_details" not in message:
         message["reasoning_content"] = response.choices[position].reasoning
+    in_parts = named.reasoning_field != response.reasoning_field
+    if in_parts:
+        message["reasoning_field"] = response.reasoning_field
     sound = []
     for extra in response.choices[position].extras:
         if extra.kind == "audio" and isinstance(extra.value, dict):
             sound.append(extra.value)
+        elif extra.kind == "signature" and in_parts:
+            message["signature"] = extra.value
         elif is_frame_member(extra.kind, extra.value):
             continue
         elif extra.kind in ("annotations", "images") and isinstance(extra.value, list):

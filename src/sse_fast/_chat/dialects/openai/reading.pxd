@@ -27,6 +27,7 @@ cdef class Reader(Dialect):
     cdef read_reasoning(self, Frame frame, ChoiceState choice, int delta)
     cdef int reasoning_in(self, Frame frame, int node, str name, int found) except -1
     cdef name_reasoning(self, str field)
+    cdef read_reasoning_field(self, Frame frame, ChoiceState choice, int node)
     cdef read_parts(self, Frame frame, ChoiceState choice, int parts)
     cdef read_thought(self, Frame frame, ChoiceState choice, int part, int thought, str field)
     cdef int text_of_detail(self, Frame frame, int detail) except -1

@@ -137,7 +137,9 @@ class Reader(Dialect):
         if others is not None:
             beside_fragment = stream.outputs > outputs
             for name, node in others.items():
-                if name == "audio" or name == "thinking_blocks" or (frame.is_string(node) and not beside_fragment):
+                if name == "reasoning_field":
+                    self.read_reasoning_field(frame, choice, node)
+                elif name == "audio" or name == "thinking_blocks" or (frame.is_string(node) and not beside_fragment):
                     # A fragment of something: an equal one is no repetition.
                     stream.pass_extra(self.kind_for(name), frame, node, choice.index)
                 else:
@@ -172,6 +174,14 @@ class Reader(Dialect):
     def name_reasoning(self, field: str) -> None:
         if not self.has_reasoning:
             self.has_reasoning, self.stream.reasoning_field = True, field
+
+    def read_reasoning_field(self, frame: Frame, choice: ChoiceState, node: int) -> None:
+        """Our own writer says so where `reasoning_content` stands for reasoning that came as content parts."""
+        field = frame.text(node)
+        if field == "content" or field == "content.summary":
+            self.has_reasoning, self.stream.reasoning_field, self.stream.changed = True, field, True
+        else:
+            self.stream.extra_once("reasoning_field", frame, node, choice.index)
 
     def read_parts(self, frame: Frame, choice: ChoiceState, parts: int) -> None:
         """Mistral and Databricks send content as a list of typed parts."""

@@ -222,7 +222,7 @@ class OpenAIWriter(Writer):
 
     def write_extra(self, extra: ExtraDelta) -> None:
         choice = self.choice(extra.choice)
-        if extra.kind != "signature" and self.owns(extra):
+        if self.owns(extra):
             if extra.kind == "logprobs":
                 self.chunk(_LOGPROBS, choice.index, extra)
             else:
@@ -275,7 +275,10 @@ class OpenAIWriter(Writer):
             annotations = annotations_of(self.citations.take(self.said))
             if annotations:
                 self.chunk(_DELTA, 0, {"annotations": annotations})
-        field = reasoning_member(done.reasoning_field) if self.native else None
+        field = done.reasoning_field if self.native else None
+        if endings and field != reasoning_member(field):
+            self.chunk(_DELTA, endings[0][0], {"reasoning_field": field})
+            field = None
         for index, ending in endings:
             choice = self.choices[index]
             if choice.worded:
