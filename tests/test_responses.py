@@ -2,7 +2,7 @@ import pytest
 from support.decoding import read
 from support.frames import WRITE, typed
 
-from sse_fast import ToolCall
+from sse_fast import ToolCall, collect, iter_chat
 
 NOTE = {"type": "url_citation", "url": "u"}
 THOUGHT = {
@@ -106,3 +106,17 @@ def test_incomplete_and_usage():
 def test_media_is_kept():
     (extra,) = read(typed("response.audio.delta", delta="AAAA") + completed()).extras
     assert (extra.kind, extra.value["delta"]) == ("response.audio.delta", "AAAA")
+
+
+@pytest.mark.parametrize("streamed", ["ab", "a", "b", ""])
+def test_calls_that_share_an_id_are_told_apart_by_their_call_ids(streamed):
+    calls = {id: {**CALL, "call_id": id, "arguments": f'{{"k":"{id}"}}'} for id in "ab"}
+    body = b"".join(event("output_item.done", "ab".index(id), item=calls[id]) for id in streamed)
+    answer = collect(iter_chat(body + completed(list(calls.values()))))
+    assert sorted((call.id, call.json()) for call in answer.tool_calls) == [("a", {"k": "a"}), ("b", {"k": "b"})]
+    assert answer.to_messages() == list(calls.values())
+
+
+def test_a_call_whose_call_id_changes_is_found_by_its_id():
+    body = event("output_item.done", 3, item=CALL) + completed([{**CALL, "call_id": "other"}])
+    assert [call.id for call in collect(iter_chat(body)).tool_calls] == ["c"]

@@ -29,7 +29,6 @@ cdef class BlockReader(Dialect):
     cdef str signature
     cdef Py_ssize_t extras
     cdef Py_ssize_t listed
-    cdef Py_ssize_t answered
 
     cdef open(self, StreamState stream)
     cdef check_id(self, str id)

@@ -56,7 +56,6 @@ class BlockReader(Dialect):
         self.signature: str | None = None  # The last one counts, so it waits for the block's end.
         self.extras = 0  # How many have been given since the dialect last set this.
         self.listed = 0  # How many calls are in the choice's `by_id`.
-        self.answered = 0  # How many calls the server has run itself.
 
     def check_id(self, id: str | None) -> None:
         if id is not None and self.stream.id is not None and id != self.stream.id:
@@ -120,7 +119,6 @@ class BlockReader(Dialect):
         if call_id is not None and call_id in self.choice.by_id:
             call = self.choice.by_id.pop(call_id)
             call.withdraw(self.stream)
-            self.answered += 1
 
     def give_extra(self, kind: str, deferred: object) -> None:
         self.extras += 1
@@ -170,5 +168,3 @@ class BlockReader(Dialect):
         if self.held is not None:
             for index in list(self.held):
                 self.end_block(index)
-        if self.answered and self.answered == len(self.choice.calls or ()):
-            self.choice.calls = None  # None is left for the client, so a stop stays a stop.

@@ -14,6 +14,7 @@ cdef class Call(Channel):
     cdef bint is_json
     cdef bint closed
     cdef bint incomplete
+    cdef bint is_withdrawn
     cdef Transcript given
     cdef Transcript second
     cdef bint has_two
@@ -37,3 +38,4 @@ cdef class Call(Channel):
     cdef settle(self, Outlet outlet, str final)
     cdef rename(self, Outlet outlet, str name)
     cdef withdraw(self, Outlet outlet)
+    cdef cut(self, Outlet outlet)

@@ -26,7 +26,8 @@ class Call(Channel):
         self.name: str | None = None
         self.is_json = True  # A custom tool takes free text.
         self.closed = False  # The provider has gone on to something else, so it was not cut short here.
-        self.incomplete = False
+        self.incomplete = False  # It must not run,
+        self.is_withdrawn = False  # and not only because it was cut short.
         self.given = Transcript()
         self.second: Transcript | None = None  # An object after a whole one, until it is whole too.
         self.has_two = False
@@ -132,6 +133,10 @@ class Call(Channel):
             outlet.correct(self.choice, {"tool_call": self.number, "name": name})
 
     def withdraw(self, outlet: Outlet) -> None:
+        self.is_withdrawn = True
+        self.cut(outlet)
+
+    def cut(self, outlet: Outlet) -> None:
         if not self.incomplete:
             self.incomplete = True
             outlet.give(ExtraDelta("incomplete", {"tool_call": self.number}, self.choice))

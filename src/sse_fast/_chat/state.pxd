@@ -27,6 +27,7 @@ cdef class ChoiceState:
     cdef bint is_cut
     cdef bint is_void
 
+    @cython.locals(call=Call)
     cdef object finish_reason(self)
 
 

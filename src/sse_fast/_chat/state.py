@@ -49,7 +49,12 @@ class ChoiceState:
         self.is_void = False  # None of its calls may run.
 
     def finish_reason(self) -> StopReason | str | None:
-        return _TOOL_CALLS if self.reason is _STOP and self.calls else self.reason
+        """A normal stop is `tool_calls` if a call is left for the client. One that was only cut short counts."""
+        if self.reason is _STOP and self.calls is not None:
+            for call in self.calls:
+                if not call.is_withdrawn:
+                    return _TOOL_CALLS
+        return self.reason
 
 
 class StreamState(Outlet):
@@ -313,5 +318,7 @@ class StreamState(Outlet):
                 was_cut = not is_normal and not call.is_whole()
             else:  # Nothing in the arguments shows whether more were to come.
                 was_cut = is_cut and not call.closed and call.number >= last_started
-            if is_void or was_cut:
+            if is_void:
                 call.withdraw(self)
+            elif was_cut:
+                call.cut(self)

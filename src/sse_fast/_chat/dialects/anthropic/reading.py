@@ -198,7 +198,7 @@ class Reader(BlockReader):
         # A turn leaves out the `extras` that come right before this marker.
         marker = {"block": self.kind if block is None else block.kind, "extras": self.extras if is_last else 0}
         if block is not None and block.call is not None:
-            block.call.incomplete = True
+            block.call.incomplete = block.call.is_withdrawn = True
             marker["tool_call"] = block.call.number
         elif is_last and self.channel is not None:
             self.channel.flush(self.stream)

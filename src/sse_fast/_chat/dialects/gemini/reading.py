@@ -143,7 +143,7 @@ class Reader(Dialect):
             stream.keep(-writer.size)
         if call is None or name is not None:
             if call is not None and call.is_started():
-                call.withdraw(stream)
+                call.cut(stream)
             call, writer = stream.open_call(choice, None), None
         arguments = frame.get(function, "args")
         text = frame.text(arguments)
@@ -166,7 +166,7 @@ class Reader(Dialect):
         if self.open_calls is not None:
             for call, _ in self.open_calls.values():
                 if not call.is_whole():
-                    call.withdraw(self.stream)
+                    call.cut(self.stream)
 
     @staticmethod
     def count(report: dict[str, Any]) -> Usage:

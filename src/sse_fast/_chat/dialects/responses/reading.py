@@ -349,7 +349,9 @@ class Reader(Dialect):
         if final is not None:
             call.settle(self.stream, final)
         status = frame.get(value, "status")
-        if frame.equals(status, "incomplete") or frame.equals(status, "failed") or frame.equals(status, "cancelled"):
+        if frame.equals(status, "incomplete"):
+            call.cut(self.stream)
+        elif frame.equals(status, "failed") or frame.equals(status, "cancelled"):
             call.withdraw(self.stream)
         call.closed = frame.equals(status, "completed")
 
@@ -415,17 +417,23 @@ class Reader(Dialect):
         stream.ended = True
 
     def read_output(self, frame: Frame, output: int) -> None:
-        """Finds each item among those that were streamed: by id, else by position, else as the next of its kind."""
+        """Finds each item among those that were streamed: by id, else by position, else as the next of its kind.
+
+        Some servers give several calls one `id`, so a call that has another `call_id` is not taken at first.
+        """
         values = []
         value = frame.first(output)
         while value:
             item = self.by_key.get(frame.text(frame.get(value, "id")))
-            if item is None or item.is_in_ending:
-                item = self.by_key.get(frame.text(frame.get(value, "call_id")))
+            call_id = frame.get(value, "call_id")
+            if item is None or item.is_in_ending or (item.call is not None and item.call.id != frame.text(call_id)):
+                item = self.by_key.get(frame.text(call_id))
             values.append((value, self.claimed(frame, item, value)))
             value = frame.next(value)
         unclaimed: dict[str | None, list[Item]] | None = None
         for position, (value, item) in enumerate(values):
+            if item is None:
+                item = self.claimed(frame, self.by_key.get(frame.text(frame.get(value, "id"))), value)
             if item is None:
                 item = self.claimed(frame, self.by_key.get(position), value)
             if item is None:
@@ -438,6 +446,7 @@ class Reader(Dialect):
                     item = self.claimed(frame, candidates.pop(), value)
             if item is None:
                 item = self.new_item(position)
+                item.is_in_ending = True
             self.close_item(frame, item, value)
 
     def claimed(self, frame: Frame, item: Item | None, value: int) -> Item | None:
