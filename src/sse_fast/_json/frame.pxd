@@ -2,11 +2,11 @@
 
 cimport cython
 from libc.stdint cimport uint16_t, uint32_t, uint64_t
-from libc.string cimport memcmp, strlen
+from libc.string cimport strlen
 
-from sse_fast._json.index cimport HINTS, Node, hint_for, name_bit, name_hash
+from sse_fast._json.index cimport HINTS, Node, name_bit, name_hash
 from sse_fast._json.parsed cimport ParsedFrame
-from sse_fast._json.scan cimport cursor, is_filled
+from sse_fast._json.scan cimport cursor
 
 cdef enum:
     # Marks: what the reader has been told of a value.
@@ -47,7 +47,7 @@ cdef class Frame:
     cdef int room
     cdef uint16_t hints[HINTS]
     cdef bint has_mirror
-    cdef ParsedFrame parsed  # If it is set, it answers, and `nodes` holds only marks and name bits.
+    cdef ParsedFrame parsed  # If it is set, it answers, and `nodes` is a sketch of the values that it has numbered.
 
     cdef bint index(self, cursor base, Py_ssize_t size, Node* nodes) except -1
     cdef int adopt(self, dict value, bytes raw, Node* nodes) except -1
@@ -60,6 +60,7 @@ cdef class Frame:
         self.nodes[node].marks |= marks
 
     cdef int find(self, int node, cursor name, Py_ssize_t size) noexcept
+    cdef int follow_hint(self, int node, const char* name, size_t size, uint32_t hash) except -1
     cdef int search(self, int node, const char* name) except -1
 
     cdef inline int get(self, int node, const char* name) except -1:
@@ -68,34 +69,8 @@ cdef class Frame:
         self.nodes[node].marks |= OPENED
         return self.follow_hint(node, name, strlen(name), hash) if self.nodes[node].names & name_bit(hash) else 0
 
-    cdef inline int follow_hint(self, int node, const char* name, size_t size, uint32_t hash) except -1:
-        cdef size_t hint = self.hints[hint_for(node, hash)]
-        cdef Node* member = self.nodes + hint
-        if cython.unlikely(self.parsed is not None):
-            return self.search(node, name)
-        if not hint:
-            return 0
-        if cython.unlikely(
-            member.parent != node or member.name_size != size or memcmp(self.base + member.name, name, size) != 0
-        ):
-            return self.search(node, name)
-        member.marks |= SEEN
-        return 0 if member.kind == c"n" else hint
-
-    cdef inline int first(self, int node) except -1:
-        self.mark(node, OPENED)
-        if cython.unlikely(self.parsed is not None):
-            return self.reached(self.parsed.first(node))
-        node = self.nodes[node].head if self.nodes[node].kind == c"[" else 0
-        self.mark(node, SEEN)
-        return node
-
-    cdef inline int next(self, int node) except -1:
-        if cython.unlikely(self.parsed is not None):
-            return self.reached(self.parsed.next(node))
-        node = self.nodes[node].link
-        self.mark(node, SEEN)
-        return node
+    cdef int first(self, int node) except -1
+    cdef int next(self, int node) except -1
 
     cdef inline bint has_unasked(self) noexcept:
         cdef size_t member = self.nodes[self.root].head
@@ -112,55 +87,35 @@ cdef class Frame:
     cdef bint has_filled_member(self, int node) except -1
     cdef bint mentions(self, int node, Words words) except -1
 
-    cdef inline bint is_object(self, int node) except -1:
-        if cython.unlikely(self.parsed is not None):
-            return self.parsed.is_object(node)
+    cdef inline bint is_object(self, int node) noexcept:
         return self.nodes[node].kind == c"{"
 
-    cdef inline bint is_array(self, int node) except -1:
-        if cython.unlikely(self.parsed is not None):
-            return self.parsed.is_array(node)
+    cdef inline bint is_array(self, int node) noexcept:
         return self.nodes[node].kind == c"["
 
-    cdef inline bint is_string(self, int node) except -1:
-        if cython.unlikely(self.parsed is not None):
-            return self.parsed.is_string(node)
+    cdef inline bint is_string(self, int node) noexcept:
         return self.nodes[node].kind == c'"'
 
-    cdef inline bint is_text(self, int node) except -1:
-        if cython.unlikely(self.parsed is not None):
-            return self.parsed.is_text(node)
+    cdef inline bint is_text(self, int node) noexcept:
         return self.nodes[node].kind == c'"' and self.nodes[node].end - self.nodes[node].start > 2
 
-    cdef inline bint is_number(self, int node) except -1:
-        if cython.unlikely(self.parsed is not None):
-            return self.parsed.is_number(node)
+    cdef inline bint is_number(self, int node) noexcept:
         return c"-" <= self.nodes[node].kind <= c"9"
 
-    cdef inline bint is_true(self, int node) except -1:
-        if cython.unlikely(self.parsed is not None):
-            return self.parsed.is_true(node)
+    cdef inline bint is_true(self, int node) noexcept:
         return self.nodes[node].kind == c"t"
 
-    cdef inline bint filled(self, int node) except -1:
-        if cython.unlikely(self.parsed is not None):
-            return self.parsed.filled(node)
-        return node != 0 and is_filled(self.base + self.nodes[node].start, self.base + self.nodes[node].end)
-
+    cdef bint filled(self, int node) except -1
     cdef bint same(self, int node, int other) except -1
 
     cdef inline bint equals(self, int node, const char* text) except -1:
         cdef Node* string = self.nodes + node
         string.marks |= EXACT
-        if cython.unlikely(string.escaped):  # So is each string of a parsed frame said to be.
-            return self.spells(node, text)
-        return (
-            string.end - string.start == strlen(text) + 2
-            and string.kind == c'"'
-            and memcmp(self.base + string.start + 1, text, strlen(text)) == 0
-        )
+        if string.end - string.start == strlen(text) + 2 or string.escaped:
+            return self.spells(node, text, strlen(text))
+        return False
 
-    cdef bint spells(self, int node, const char* text) except -1
+    cdef bint spells(self, int node, const char* text, size_t size) except -1
 
     cdef inline str text(self, int node):
         self.mark(node, EXACT)

@@ -3,12 +3,12 @@
 cimport cython
 from cpython.mem cimport PyMem_Free, PyMem_Malloc
 from cpython.unicode cimport PyUnicode_1BYTE_DATA, PyUnicode_AsUTF8AndSize
-from libc.stdint cimport uint64_t
-from libc.string cimport memcmp, memcpy, strlen
+from libc.stdint cimport uint32_t, uint64_t
+from libc.string cimport memcmp, memcpy, memset, strlen
 
 from sse_fast._framing.lines cimport decode, is_ascii
 from sse_fast._json.parser cimport parse
-from sse_fast._json.index cimport MOST_NODES, NEEDS_ROOM, ROOT, Node, build, name_bit, name_hash
+from sse_fast._json.index cimport MOST_NODES, NEEDS_ROOM, ROOT, Node, build, hint_for, name_bit, name_hash
 from sse_fast._json.parsed cimport ParsedFrame
 from sse_fast._json.scan cimport copy, cursor, is_filled, string_value
 
@@ -23,6 +23,19 @@ cdef inline bint begins(cursor name, cursor word, Py_ssize_t size) noexcept:
         if name[i] | 0x20 != word[i]:
             return False
     return True
+
+
+cdef inline unsigned char kind_of(object value) noexcept:
+    """The byte that the value could begin with in JSON. Any will do that is none of these, for all other values."""
+    if type(value) is dict:
+        return c"{"
+    if type(value) is list:
+        return c"["
+    if type(value) is str:
+        return c'"'
+    if type(value) is int or type(value) is float:
+        return c"0"
+    return c"t" if value is True else c"n"
 
 
 cdef inline uint64_t pair_bit(cursor letters) noexcept:
@@ -90,7 +103,10 @@ cdef class Frame:
             self.nodes = self.more_nodes = nodes
         while self.count < len(self.parsed.values):
             value, entry = self.parsed.values[self.count], self.nodes + self.count
-            entry[0] = Node(0, 0, 0, 0, 0, 0, 0, 0, 0, type(value) is str, 0)
+            memset(entry, 0, sizeof(Node))
+            entry.kind = kind_of(value)
+            if type(value) is str:  # It has no bytes to compare, so it is said to have escapes.
+                entry.escaped, entry.end = True, 3 if value else 2
             if type(value) is dict:
                 for name in <dict>value:
                     if type(name) is str:  # Only ASCII names are asked for, so the bits of others do not matter.
@@ -106,6 +122,20 @@ cdef class Frame:
             member = nodes[member].link
         return member
 
+    cdef int follow_hint(self, int node, const char* name, size_t size, uint32_t hash) except -1:
+        cdef size_t hint = self.hints[hint_for(node, hash)]
+        cdef Node* member = self.nodes + hint
+        if cython.unlikely(self.parsed is not None):
+            return self.search(node, name)
+        if not hint:
+            return 0
+        if cython.unlikely(
+            member.parent != node or member.name_size != size or memcmp(self.base + member.name, name, size) != 0
+        ):
+            return self.search(node, name)
+        member.marks |= SEEN
+        return 0 if member.kind == c"n" else hint
+
     cdef int search(self, int node, const char* name) except -1:
         if self.parsed is not None:
             return self.reached(self.parsed.get(node, decode(name, strlen(name))))
@@ -113,8 +143,12 @@ cdef class Frame:
         self.mark(node, SEEN)
         return 0 if self.nodes[node].kind == c"n" else node
 
-    cdef bint spells(self, int node, const char* text) except -1:
-        return self.pass_text(node) == decode(text, strlen(text))
+    cdef bint spells(self, int node, const char* text, size_t size) except -1:
+        """`equals`, for a value that has escapes or the right size."""
+        cdef Node* string = self.nodes + node
+        if cython.unlikely(string.escaped):
+            return self.pass_text(node) == decode(text, size)
+        return string.kind == c'"' and memcmp(self.base + string.start + 1, text, size) == 0
 
     cdef bint move_to_index(self, int* twins) except -1:
         """Carries the marks of a parsed frame over to an index of its bytes. `twins` gets each node's new number."""
@@ -161,6 +195,26 @@ cdef class Frame:
     cdef bytes raw(self):
         self.mark(ROOT, EXACT)
         return copy(self.base, self.base + self.size)
+
+    cdef int first(self, int node) except -1:
+        self.mark(node, OPENED)
+        if cython.unlikely(self.parsed is not None):
+            return self.reached(self.parsed.first(node))
+        node = self.nodes[node].head if self.nodes[node].kind == c"[" else 0
+        self.mark(node, SEEN)
+        return node
+
+    cdef int next(self, int node) except -1:
+        if cython.unlikely(self.parsed is not None):
+            return self.reached(self.parsed.next(node))
+        node = self.nodes[node].link
+        self.mark(node, SEEN)
+        return node
+
+    cdef bint filled(self, int node) except -1:
+        if cython.unlikely(self.parsed is not None):
+            return self.parsed.filled(node)
+        return node != 0 and is_filled(self.base + self.nodes[node].start, self.base + self.nodes[node].end)
 
     cdef dict members(self, int node):
         self.mark(node, OPENED)

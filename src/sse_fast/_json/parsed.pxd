@@ -23,8 +23,6 @@ cdef class ParsedFrame:
     cdef bint is_array(self, int node) except -1
     cdef bint is_string(self, int node) except -1
     cdef bint is_text(self, int node) except -1
-    cdef bint is_number(self, int node) except -1
-    cdef bint is_true(self, int node) except -1
     cdef bint filled(self, int node) except -1
     cdef bint has_filled_member(self, int node) except -1
     cdef str text(self, int node)
