@@ -117,6 +117,13 @@ def test_text_stays_text(target):
         assert (copy.id, copy.model, copy.text, calls_of(copy)) == (text, text, text, [(text, {"k": text})])
 
 
+def test_ascii_is_written_as_it_is_beside_other_text():
+    for letter in map(chr, range(128)):
+        plain, mixed = (written([TextDelta(f"a{letter}{end}"), done()], "anthropic") for end in ("e", "é"))
+        assert frames(plain)[2]["delta"]["text"] == f"a{letter}e"
+        assert plain == mixed.replace("é".encode(), b"e")
+
+
 @TARGETS
 def test_halves_of_a_pair_are_written_as_valid_utf8(target):
     assert read_back([TextDelta("\ud83c"), TextDelta("\udf89"), done()], target).text == "🎉"

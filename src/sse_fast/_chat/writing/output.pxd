@@ -30,6 +30,7 @@ cdef class Output:
     cdef bytes take(self)
     cdef int reserve(self, Py_ssize_t more) except -1
     cdef int append(self, bytes raw) except -1
+    cdef int add_byte(self, char byte) except -1
     cdef int add_value(self, object value) except -1
     cdef int add_integer(self, long long number) except -1
     cdef int add_string(self, str text) except -1

@@ -22,6 +22,8 @@ from sse_fast._framing.encode import envelope
 cdef extern from "Python.h":
     int Py_EnterRecursiveCall(const char* where) except *
     void Py_LeaveRecursiveCall()
+    bint PyUnicode_IS_ASCII(object text)
+    unsigned char* PyUnicode_1BYTE_DATA(object text)
 
 cdef enum:
     MOST_HOLES = 6
@@ -76,9 +78,13 @@ cdef class Output:
             self.append(<bytes>PyTuple_GET_ITEM(template.pieces, gap))
             if gap == template.numbered:
                 self.add_integer(self.sequence)
+                continue
+            value = <object>values[used]
+            used += 1
+            if type(value) is Json:
+                self.append((<Json>value).raw)
             else:
-                self.add_value(<object>values[used])
-                used += 1
+                self.add_value(value)
         self.append(<bytes>PyTuple_GET_ITEM(template.pieces, gaps))
         self.sequence += 1
         self.finished = self.size
@@ -130,6 +136,12 @@ cdef class Output:
         self.size += size
         return 0
 
+    cdef inline int add_byte(self, char byte) except -1:
+        self.reserve(1)
+        self.data[self.size] = byte
+        self.size += 1
+        return 0
+
     cdef int add_value(self, object value) except -1:
         cdef int overflow
         cdef long long whole
@@ -149,6 +161,8 @@ cdef class Output:
             # JSON has no infinity, which some servers give as a logprob.
             real = value
             return self.append(b"null" if isnan(real) else repr(max(-DBL_MAX, min(real, DBL_MAX))).encode())
+        if (type(value) is list or type(value) is tuple) and not value:
+            return self.append(b"[]")
         Py_EnterRecursiveCall(" while writing JSON")
         try:
             return self.add_container(value)
@@ -169,15 +183,15 @@ cdef class Output:
             for name, member in (<dict>value).items():
                 if not isinstance(name, str):
                     raise TypeError(f"a JSON member's name must be str, not {type(name).__name__}")
-                self.append(b"{" if first else b",")
+                self.add_byte(c"{" if first else c",")
                 self.add_string(<str>name)
-                self.append(b":")
+                self.add_byte(c":")
                 self.add_value(member)
                 first = False
             return self.append(b"{}" if first else b"}")
         if isinstance(value, (list, tuple)):
             for member in value:
-                self.append(b"[" if first else b",")
+                self.add_byte(c"[" if first else c",")
                 self.add_value(member)
                 first = False
             return self.append(b"[]" if first else b"]")
@@ -208,6 +222,10 @@ cdef class Output:
         at = self.data + self.size
         at[0] = c'"'
         at += 1
+        if left == room and PyUnicode_IS_ASCII(text) and copy_plain(at, PyUnicode_1BYTE_DATA(text), left):
+            at[left] = c'"'
+            self.size += left + 2
+            return 0
         for letter in text:
             if not room:
                 room = min(left, <Py_ssize_t>STRETCH)
@@ -220,6 +238,16 @@ cdef class Output:
         at[0] = c'"'
         self.size = at + 1 - self.data
         return 0
+
+
+cdef inline bint copy_plain(char* at, const unsigned char* letters, Py_ssize_t size) noexcept:
+    """Copies ASCII text, and says whether `put_letter` would have done the same."""
+    cdef Py_ssize_t i
+    for i in range(size):
+        if letters[i] < 0x20 or letters[i] == 0x22 or letters[i] == 0x5C:
+            return False
+        at[i] = <char>letters[i]
+    return True
 
 
 cdef bint is_printable(bytes raw) noexcept:

@@ -98,7 +98,7 @@ class Item:
         self.kind = kind
         self.id = id
         self.index = index
-        self.parts: list[dict[str, Any]] = []  # Those that are finished.
+        self.parts: list[Any] = []  # Those that are finished, encoded.
         self.original: dict[str, Any] | None = None  # The provider's item, if the events turn out to be Responses'.
         self.call_id: str | None = None
         self.arguments: Passage | None = None
@@ -133,8 +133,6 @@ class ResponsesWriter(Writer):
         self.annotations: list[Any] = []
         self.logprobs: list[Any] = []
         self.gathering: Gathering | None = None  # Only for events that are known to be of this dialect.
-        self.cursors: dict[str, Cursor] = {}  # By field.
-        self.call_headings: dict[int, Heading | None] = {}
         self.moderation: object = None
 
     def start(self, facts: Any) -> None:
@@ -148,6 +146,7 @@ class ResponsesWriter(Writer):
             self.gathering = Gathering()
             marks = getattr(facts, "_marks", None)
             marks = [] if marks is None else marks
+            self.call_headings: dict[int, Heading | None] = {}
             self.cursors = {field: Cursor(marks, field) for field in ("text", "refusal", "reasoning", "call")}
 
     # Text, reasoning and refusals.
@@ -201,17 +200,18 @@ class ResponsesWriter(Writer):
                     self.annotations.append(annotation_of(citation, passage.start, len(text)))
             part["annotations"], part["logprobs"] = self.annotations, self.logprobs
             self.annotations, self.logprobs = [], []
-        self.end_part(kind, item.id, item.index, len(item.parts), part, 0)
-        item.parts.append(part)
+        item.parts.append(self.end_part(kind, item.id, item.index, len(item.parts), part, 0))
 
     def end_part(
         self, kind: PartKind, id: object, index: object, number: object, part: dict[str, Any], noted: int
-    ) -> None:
-        """The first `noted` annotations have been written already."""
+    ) -> Any:
+        """Gives the part, encoded. The first `noted` annotations have been written already."""
         for position, annotation in enumerate(_elements(part.get("annotations"))[noted:], noted):
             self.out.frame(_ANNOTATION, id, index, number, position, annotation)
         self.out.frame(kind.done, id, index, number, part.get(kind.member) or "", _elements(part.get("logprobs")))
-        self.out.frame(kind.part_done, id, index, number, part)
+        encoded = self.out.encoded(part)
+        self.out.frame(kind.part_done, id, index, number, encoded)
+        return encoded
 
     def close_item(self, status: str) -> None:
         item = self.item
