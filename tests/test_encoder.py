@@ -120,6 +120,70 @@ async def test_reading_on_after_a_cancelled_read_gives_an_error_event():
     assert [frames(part)[0]["error"]["code"] async for part in parts] == ["TruncatedStreamError"]
 
 
+async def test_a_cancelled_read_closes_the_events_before_it_raises():
+    class Stalling(Events):
+        async def __anext__(self):
+            await asyncio.Event().wait()
+
+        async def aclose(self):
+            await asyncio.sleep(0)
+            self.closed = True
+
+    source = Stalling()
+    parts = aencode_chat(source, "openai")
+    reading = asyncio.ensure_future(anext(parts))
+    await asyncio.sleep(0)
+    with pytest.raises(RuntimeError, match="already being read"):
+        await anext(parts)
+    reading.cancel()
+    with pytest.raises(asyncio.CancelledError):
+        await reading
+    assert source.closed
+
+
+async def test_an_error_event_outlasts_a_cancelled_close():
+    class Lingering(Events):
+        async def aclose(self):
+            await asyncio.Event().wait()
+
+    parts = aencode_chat(Lingering(TransportError("cut")), "openai")
+    with pytest.raises(TimeoutError):
+        await asyncio.wait_for(anext(parts), 0.001)
+    assert [frames(part)[0]["error"]["code"] async for part in parts] == ["TransportError"]
+
+
+async def test_a_read_that_outlives_aclose_gives_an_error_event():
+    arrived = asyncio.Event()
+
+    async def slow():
+        await arrived.wait()
+        yield b": keep-alive\n\n"
+
+    parts = aencode_chat(aiter_chat(slow()), "openai")
+    reading = asyncio.ensure_future(anext(parts))
+    await asyncio.sleep(0)
+    await parts.aclose()
+    arrived.set()
+    assert frames(await reading)[0]["error"]["code"] == "TruncatedStreamError"
+    assert [part async for part in parts] == []
+
+
+@pytest.mark.parametrize("reads", [0, 1])
+async def test_leaving_early_closes_plain_events_too(reads):
+    events = (TextDelta(each) for each in "pq")
+    async with aencode_chat(events, "openai") as parts:
+        for _ in range(reads):
+            await anext(parts)
+    assert list(events) == []
+
+
+async def test_a_failing_describe_closes_the_events():
+    source = Events(TransportError("cut"))
+    with pytest.raises(ZeroDivisionError):
+        await anext(aencode_chat(source, "openai", describe=lambda error: 1 / 0))
+    assert source.closed
+
+
 def test_the_connection_serves_the_next_request(server):
     httpx = pytest.importorskip("httpx")
     reply = server.reply([text("p"), END])

@@ -4,48 +4,24 @@ Each owns its decoder. It delivers the decoder's events, then closes the source,
 """
 
 cimport cython
-from cpython.exc cimport PyErr_SetNone, PyErr_SetObject
-from cpython.iterator cimport PyIter_Check
-from cpython.object cimport PyObject, PyTypeObject
-from cpython.ref cimport Py_DECREF, Py_INCREF
 
 from sse_fast._chat.decoder cimport ChatDecoder
 from sse_fast._framing.lines cimport LineDecoder
 from sse_fast._framing.sse cimport SSEDecoder
 from sse_fast._sources.deadlines cimport AsyncDeadline, Deadline
+from sse_fast._steps cimport END, Course, Step, new_step, next_of
 
-from types import AsyncGeneratorType, CoroutineType, GeneratorType, GenericAlias
+from types import AsyncGeneratorType, GeneratorType, GenericAlias
 
 from sse_fast._errors import StreamError, TransportError, TruncatedStreamError
 from sse_fast._sources.adapters import open_async_source, open_source
 from sse_fast._sources.async_http import AsyncResponse
 from sse_fast._sources.http import Exchange
 
-cdef extern from "Python.h":
-    ctypedef enum PySendResult:
-        PYGEN_RETURN
-        PYGEN_ERROR
-        PYGEN_NEXT
-    ctypedef PySendResult (*sendfunc)(PyObject*, PyObject*, PyObject**) noexcept
-    ctypedef struct PyAsyncMethods:
-        object (*am_anext)(object)
-        sendfunc am_send
-    ctypedef struct SlotsOfType "PyTypeObject":
-        PyAsyncMethods* tp_as_async
-        PyObject* (*tp_iternext)(PyObject*) noexcept
-    PySendResult PyIter_Send(object iterator, object value, PyObject** result) except PYGEN_ERROR
-
 cdef str INTERRUPTED = "an earlier read was interrupted, which ended the stream"
 cdef str CLOSED = "the iterator was closed while it was being read"
-cdef object END = object()
 cdef object Generator = GeneratorType
 cdef object AsyncGenerator = AsyncGeneratorType
-cdef object Coroutine = CoroutineType
-
-
-cdef inline object next_of(object chunks):
-    cdef PyAsyncMethods* slots = (<SlotsOfType*>(<PyObject*>chunks).ob_type).tp_as_async
-    return anext(chunks) if slots == NULL or slots.am_anext == NULL else slots.am_anext(chunks)
 
 
 cdef class Pump:
@@ -289,9 +265,7 @@ cdef class AsyncEventIterator(Pump):
         return self
 
     def __anext__(self):
-        cdef NextEvent step = NextEvent.__new__(NextEvent)
-        step.pump = self
-        return step
+        return new_step(self, &NEXT_EVENT)
 
     def _expect_end(self):
         """The caller's own protocol has ended, so closing may drain the body to keep the connection."""
@@ -312,160 +286,71 @@ cdef class AsyncEventIterator(Pump):
         await self.aclose()
 
 
-@cython.final
-@cython.freelist(8)
-cdef class NextEvent:
-    """The awaitable of one event. It does what a coroutine would, without a frame to allocate."""
+cdef int enter_step(object iterator) except -1:
+    return (<Pump>iterator).enter()
 
-    cdef Pump pump  # None once it has finished.
-    cdef object waiting  # The source's awaitable, while there is one: a read or, if `closing`, the close.
-    cdef bint closing
-    cdef bint entered
-    cdef bint suspended
-    cdef bint has_read
 
-    cdef inline object advance(self, object value, object error):
-        """The event, `END` or, if it sets `suspended`, what the source yielded."""
-        cdef Pump pump = self.pump
-        if pump is None:
-            raise RuntimeError("this awaitable has been used already")
-        if not self.entered:
-            if error is not None:
-                self.pump = None
-                raise error
-            pump.enter()
-            self.entered = True
-        try:
-            return self.run(pump, value, error)
-        finally:
-            if not self.suspended:
-                self.pump = None
-                pump.leave()
-
-    cdef inline object run(self, Pump pump, object value, object error):
-        self.suspended = False
-        while True:
-            if self.waiting is None:
-                if pump.has_event():
-                    return pump.decoder.take()
-                if pump.deadline is not None:
-                    pump.keep_time(not self.has_read)
-                    self.has_read = True
-                self.closing = not pump.wants_more()
-                if self.closing:
-                    if (closing := pump.let_go()) is None:
-                        pump.raise_fault()
-                        return END
-                    self.wait_for(closing)
-            failure = None
-            try:
-                if self.waiting is None:
-                    reading = next_of(pump.chunks)
-                    self.wait_for(reading if pump.deadline is None else (<AsyncDeadline>pump.deadline).watch(reading))
-                result = self.resume(value, error)
-            except StopAsyncIteration:
-                result = END
-            except BaseException as raised:
-                if self.closing:
-                    self.waiting = None
-                    if pump.decoder.fault is not None and not isinstance(pump.decoder.fault, Exception):
-                        pump.decoder.fail(TruncatedStreamError(INTERRUPTED))  # This cancellation stands for that one.
-                    raise
-                result, failure = None, raised
-            if self.suspended:
-                if pump.deadline is not None and not self.closing:
-                    (<AsyncDeadline>pump.deadline).suspended(result)
-                return result
-            self.waiting = None
-            if value is not None or error is not None:
-                value = error = None
-            if self.closing:
-                continue
+cdef object run_step(object iterator, Step step, object value, object error):
+    cdef Pump pump = <Pump>iterator
+    while True:
+        if step.waiting is None:
+            if pump.has_event():
+                return pump.decoder.take()
             if pump.deadline is not None:
-                failure = (<AsyncDeadline>pump.deadline).settle(failure)
-            if failure is None:
-                pump.give(result)
-            else:
-                pump.source_raised(failure)
-
-    cdef inline int wait_for(self, object awaitable) except -1:
-        direct = PyIter_Check(awaitable) or type(awaitable) is Coroutine
-        self.waiting = awaitable if direct else awaitable.__await__()
-        return 0
-
-    cdef inline object resume(self, object value, object error):
-        cdef PyObject* reference
-        if error is None:
-            self.suspended = PyIter_Send(self.waiting, value, &reference) == PYGEN_NEXT
-            result = <object>reference
-            Py_DECREF(result)
-            return result
-        if not hasattr(self.waiting, "throw"):
-            raise error
+                pump.keep_time(not step.has_read)
+                step.has_read = True
+            step.closing = not pump.wants_more()
+            if step.closing:
+                if (closing := pump.let_go()) is None:
+                    pump.raise_fault()
+                    return END
+                step.wait_for(closing)
+        failure = None
         try:
-            result = self.waiting.throw(error)
-        except StopIteration as stop:
-            return stop.value
-        self.suspended = True
-        return result
-
-    def __await__(self):
-        return self
-
-    def __iter__(self):
-        return self
-
-    def __next__(self):
-        return self.send(None)
-
-    def send(self, value):
-        return self.as_generator(self.advance(value, None))
-
-    def throw(self, error, value=None, traceback=None):
-        return self.as_generator(self.advance(None, value or error))
-
-    cdef object as_generator(self, object result):
-        if self.suspended:
+            if step.waiting is None:
+                reading = next_of(pump.chunks)
+                step.wait_for(reading if pump.deadline is None else (<AsyncDeadline>pump.deadline).watch(reading))
+            result = step.resume(value, error)
+        except StopAsyncIteration:
+            result = END
+        except BaseException as raised:
+            if step.closing:
+                step.waiting = None
+                if pump.decoder.fault is not None and not isinstance(pump.decoder.fault, Exception):
+                    pump.decoder.fail(TruncatedStreamError(INTERRUPTED))  # This cancellation stands for that one.
+                raise
+            result, failure = None, raised
+        if step.suspended:
+            if pump.deadline is not None and not step.closing:
+                (<AsyncDeadline>pump.deadline).suspended(result)
             return result
-        raise StopAsyncIteration if result is END else StopIteration(result)
-
-    def close(self):
-        cdef Pump pump = self.pump
-        waiting, self.waiting, self.pump = self.waiting, None, None
-        if pump is not None and self.entered:
-            if pump.deadline is not None:
-                (<AsyncDeadline>pump.deadline).settle(None)
-            pump.source_raised(TruncatedStreamError(INTERRUPTED))
-            pump.leave()
-            if hasattr(waiting, "close"):
-                waiting.close()
-
-
-# A `raise StopIteration(event)` in Cython builds a traceback, which costs more than decoding the event.
-# These two slots end the `await` as the interpreter's own awaitables do.
-
-cdef PySendResult send_slot(PyObject* step, PyObject* value, PyObject** out) except PYGEN_ERROR:
-    out[0] = NULL
-    result = (<NextEvent>step).advance(<object>value, None)
-    if result is END:
-        PyErr_SetNone(StopAsyncIteration)
-        return PYGEN_ERROR
-    Py_INCREF(result)
-    out[0] = <PyObject*>result
-    return PYGEN_NEXT if (<NextEvent>step).suspended else PYGEN_RETURN
+        step.waiting = None
+        if value is not None or error is not None:
+            value = error = None
+        if step.closing:
+            continue
+        if pump.deadline is not None:
+            failure = (<AsyncDeadline>pump.deadline).settle(failure)
+        if failure is None:
+            pump.give(result)
+        else:
+            pump.source_raised(failure)
 
 
-cdef PyObject* next_slot(PyObject* step) noexcept:
-    cdef PyObject* out
-    if (<sendfunc><void*>send_slot)(step, <PyObject*>None, &out) != PYGEN_RETURN:
-        return out
-    PyErr_SetObject(StopIteration, <object>out)  # An event is neither a tuple nor an exception, so this is its value.
-    Py_DECREF(<object>out)
-    return NULL
+cdef int leave_step(object iterator, bint interrupted) except -1:
+    cdef Pump pump = <Pump>iterator
+    if interrupted:
+        if pump.deadline is not None:
+            (<AsyncDeadline>pump.deadline).settle(None)
+        pump.source_raised(TruncatedStreamError(INTERRUPTED))
+    pump.leave()
+    return 0
 
 
-(<SlotsOfType*><PyTypeObject*>NextEvent).tp_as_async.am_send = <sendfunc><void*>send_slot
-(<SlotsOfType*><PyTypeObject*>NextEvent).tp_iternext = next_slot
+cdef Course NEXT_EVENT
+NEXT_EVENT.enter = enter_step
+NEXT_EVENT.run = run_step
+NEXT_EVENT.leave = leave_step
 
 
 cdef EventIterator pull(source, LineDecoder decoder, bint events_only, first_event_timeout, idle_timeout):

@@ -4,17 +4,16 @@ cimport cython
 
 from sse_fast._chat.events cimport Done
 from sse_fast._chat.writing.writer cimport Writer
+from sse_fast._steps cimport END, Course, Step, new_step, next_of
 
 import logging
 
 from sse_fast._chat.writing.errors import UnwritableError
-from sse_fast._chat.writing.relay import as_async, close_events, relay
 from sse_fast._chat.writing.targets import TARGETS, target_of
 from sse_fast._errors import ProviderError, StreamError, TruncatedStreamError
 
 cdef object logger = logging.getLogger("sse_fast.writing")
 cdef dict WRITERS = {dialect: target.writer for dialect, target in TARGETS.items()}
-cdef object END = object()
 
 
 @cython.final
@@ -196,32 +195,134 @@ cdef class AsyncEncodedStream(Encoded):
     It closes its events at the end and on `aclose()`.
     """
 
-    cdef object parts
+    cdef bint is_plain  # The events are not async.
+    cdef bint busy
+    cdef bint abandoned  # `aclose` has been called.
+    cdef bytes last  # What is to be given once the events are closed,
+    cdef object failure  # and what is to be raised.
 
     def __aiter__(self):
         return self
 
     def __anext__(self):
-        if self.encoder is None:
-            raise StopAsyncIteration
-        if self.parts.ag_frame is None and self.events is not None and not self.encoder.ended:
-            # A cancelled read has closed the events. Whoever reads on must get an error event, and no quiet end.
-            self.parts = relay(as_async(iter(())), self.encoder)
-        return anext(self.parts)
+        return new_step(self, &NEXT_PART)
+
+    cdef inline object read(self, Step step, object value, object error):
+        """The next part, `END` or, if the step is suspended, what the events yielded."""
+        cdef ChatEncoder encoder = self.encoder
+        if encoder is None or (self.abandoned and step.waiting is None):
+            return END
+        # Reading on after `Done` lets the source keep its connection.
+        while step.waiting is not None or (self.events is not None and encoder.error is None):
+            if self.is_plain:
+                event = next(self.events, END)
+            else:
+                if step.waiting is None:
+                    step.waiting = next_of(self.events)
+                    if type(step.waiting) is not Step:
+                        step.wait_for(step.waiting)
+                if type(step.waiting) is Step:  # One of our own iterators ends without an exception.
+                    event = (<Step>step.waiting).advance(value, error)
+                    step.suspended = (<Step>step.waiting).suspended
+                else:
+                    event = step.resume(value, error)
+                if step.suspended:
+                    return event
+                step.waiting = value = error = None
+            if event is END or encoder.ended:
+                break
+            if part := encoder.encode(event):
+                return part
+        # Also after a cancelled read, which has closed the events: whoever reads on gets no quiet end.
+        self.last = self.last or encoder.finish()
+        return END
+
+    cdef int read_raised(self, object error) except -1:
+        try:
+            if isinstance(error, StopAsyncIteration):
+                self.last = self.encoder.finish()
+            elif isinstance(error, StreamError):
+                self.last = self.encoder.fail(error)
+            else:
+                self.failure = error
+        except BaseException as failure:  # From `describe`.
+            self.failure = failure
+        return 0
+
+    cdef object end(self, Step step, object value, object error):
+        """Closes the events, and then raises the failure, or gives the last part or `END`."""
+        try:
+            if not step.closing:
+                step.closing, step.waiting = True, None
+                if (closing := self.let_go()) is not None:
+                    step.wait_for(closing)
+            if step.waiting is not None:
+                result = step.resume(value, error)
+                if step.suspended:
+                    return result
+            if self.failure is not None:
+                raise self.failure
+        finally:
+            if not step.suspended:
+                self.failure = None
+        part, self.last = self.last, None
+        return part or END
+
+    cdef object let_go(self):
+        """Closes the events. For async ones, this gives the awaitable that does so."""
+        with cython.critical_section(self):
+            events, self.events = self.events, None
+        closer = None if events is None else getattr(events, "close" if self.is_plain else "aclose", None)
+        closing = None if closer is None else closer()
+        return None if self.is_plain else closing
 
     async def aclose(self):
         """Stops writing, and closes the events."""
-        events, self.events = self.events, None
-        if events is not None:
-            await close_events(events)
-            if not self.parts.ag_running:
-                await self.parts.aclose()
+        self.abandoned, self.last = True, None
+        closing = self.let_go()
+        if closing is not None:
+            await closing
 
     async def __aenter__(self):
         return self
 
     async def __aexit__(self, kind, error, traceback):
         await self.aclose()
+
+
+cdef int enter_step(object iterator) except -1:
+    cdef AsyncEncodedStream stream = <AsyncEncodedStream>iterator
+    with cython.critical_section(stream):
+        if stream.busy:
+            raise RuntimeError("the stream is already being read")
+        stream.busy = True
+    return 0
+
+
+cdef object run_step(object iterator, Step step, object value, object error):
+    cdef AsyncEncodedStream stream = <AsyncEncodedStream>iterator
+    if step.closing:
+        return stream.end(step, value, error)
+    try:
+        part = stream.read(step, value, error)
+        if part is not END:
+            return part
+    except BaseException as raised:
+        stream.read_raised(raised)
+    return stream.end(step, None, None)
+
+
+cdef int leave_step(object iterator, bint interrupted) except -1:
+    cdef AsyncEncodedStream stream = <AsyncEncodedStream>iterator
+    with cython.critical_section(stream):
+        stream.busy = False
+    return 0
+
+
+cdef Course NEXT_PART
+NEXT_PART.enter = enter_step
+NEXT_PART.run = run_step
+NEXT_PART.leave = leave_step
 
 
 cdef object source_of(object events):
@@ -256,6 +357,6 @@ def aencode_chat(
     cdef ChatEncoder encoder = ChatEncoder.__new__(ChatEncoder)
     source = source_of(events) if source is None else source
     encoder.configure(dialect, id, model, describe, source, include_usage, max_held_size)
-    stream.events = aiter(events) if hasattr(events, "__aiter__") else as_async(iter(events))
-    stream.encoder, stream.parts = encoder, relay(stream.events, encoder)
+    stream.is_plain = not hasattr(events, "__aiter__")
+    stream.encoder, stream.events = encoder, iter(events) if stream.is_plain else aiter(events)
     return stream
