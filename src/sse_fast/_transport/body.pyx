@@ -87,6 +87,8 @@ cdef class Body:
         while self.held:
             if self.chunks.part is not None:
                 self.at = self.chunks.end
+                if self.at == len(self.data):  # It is cheaper to free now, while it is in the processor's cache.
+                    self.data, self.at = b"", 0
                 return self.chunks.take()
             if not self.between_chunks:
                 part = self.ask_h11()
