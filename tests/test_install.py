@@ -254,6 +254,35 @@ def test_the_short_path_under_an_sdk(server, dialect, kind, ending):
     assert len(stock[0]) >= 50 and len(built) <= 4 and (stock[1] is None) == (ending == "end")
 
 
+WORD = chunk({"content": "word"})
+ODD_PARTS = {
+    "after a name": [b"event: thread.run\n", WORD],
+    "after an id": [b"id: 1\n", WORD, b"\n"],
+    "after a retry": [b"retry: 1\n", WORD, b"\n"],
+    "after data": [b"data: 1\n", WORD],
+    "inside a comment": [b": ", WORD],
+    "after a CR": [WORD[:-2] + b"\r\r", WORD, b"\n"],
+    "without its blank line": [WORD[:-1], WORD],
+    "with more after it": [WORD[:-2] + b"1\n\n"],
+    "twice": [WORD + WORD],
+    "in another field": [WORD.replace(b"data", b"date")],
+    "with a line end": [WORD.replace(b"word", b"wo\nrd")],
+    "not UTF-8": [WORD.replace(b"word", b"w\xffrd")],
+    "empty": [b"data: \n\n"],
+}
+
+
+@pytest.mark.parametrize("kind", ["", "Async"])
+@pytest.mark.parametrize("odd", ODD_PARTS)
+def test_a_part_that_only_looks_like_a_repeated_frame(server, kind, odd):
+    run = [chunk({"content": f"w{n}"}) for n in range(20)]
+    url = server.reply([*run, *ODD_PARTS[odd], *run, DONE]).url
+    stock = observe(CHAT(make_client("openai", url, kind)))
+    with installed():
+        assert observe(CHAT(make_client("openai", url, kind))) == stock
+    assert len(stock[0]) >= 20
+
+
 async def test_openai_keeps_its_connection_and_count_on_the_short_path(server):
     url = server.reply(one_frame_a_chunk(SAID + DONE)).url
     with installed():

@@ -76,20 +76,6 @@ cdef class ChunkPattern(Pattern):
 cdef class Cloner:
     """It serves one stream, on one thread at a time. Of what it learns, only plans outlive that stream."""
 
-    cdef object cast_to
-    cdef Catalog catalog  # None while nothing can be cloned.
-    cdef Frame frame
-    cdef Patterns patterns
-    cdef dict passed  # For each outline, the name under which it last came through the SDK's loop.
-    cdef SDKEvent offered
-    cdef readonly SDKEvent missed  # An event that has been read, and that the SDK has yet to see.
-    # The event that was looked up last, its plan and its chunk, until the SDK's loop has dealt with it.
-    cdef SDKEvent looked_up
-    cdef Plan plan
-    cdef object chunk
-    cdef bint is_unchanged  # The loop has handed that event's JSON to the builder as it was.
-    cdef Py_ssize_t run  # How many frames before it, in a row, had its plan.
-
     def __cinit__(self, cast_to):
         self.cast_to, self.passed = cast_to, {}
         self.frame, self.patterns = Frame.__new__(Frame), Patterns.__new__(Patterns)
@@ -118,20 +104,26 @@ cdef class Cloner:
         self.is_unchanged = False
         return chunk
 
-    def clone(self, SDKEvent event not None):
+    cpdef clone(self, SDKEvent event):
         """The event's chunk, or None."""
         cdef Py_ssize_t size
-        cdef cursor end, start = data_of(event, &size)
-        cdef Found found
-        cdef ChunkPattern pattern = <ChunkPattern>self.patterns.match(start, start + size, &found, &end)
-        cdef bint has_matched = pattern is not None and end == start + size and pattern.name == event.event
-        if has_matched and (chunk := pattern.fill(&found)) is not None:
+        cdef cursor start = data_of(event, &size)
+        cdef bint has_matched
+        if (chunk := self.repeat(event.event, start, size, &has_matched)) is not None:
             return chunk
         if self.catalog is not None and self.look_up(event, not has_matched):
             chunk, self.chunk, self.looked_up = self.chunk, None, None
             return chunk
         self.missed = event
         return None
+
+    cdef object repeat(self, str name, cursor start, Py_ssize_t size, bint* has_matched):
+        """The chunk of an event with this name and data if a pattern can make it, or None."""
+        cdef Found found
+        cdef cursor end
+        cdef ChunkPattern pattern = <ChunkPattern>self.patterns.match(start, start + size, &found, &end)
+        has_matched[0] = pattern is not None and end == start + size and pattern.name == name
+        return pattern.fill(&found) if has_matched[0] else None
 
     cdef bytes read_shape(self, SDKEvent event, Node* nodes, Shape* shape):
         """The key of the event's shape, or None. The caller releases the frame."""

@@ -80,7 +80,7 @@ cdef class Plan:
             return fresh(<bytes>made) if type(made) is bytes else made
         if self.kind == AS_FLOAT:
             return float(values[self.slot])
-        made = list(self.prototype) if self.kind == LIST else PyDict_Copy(self.prototype)
+        made = (<list>self.prototype)[:] if self.kind == LIST else PyDict_Copy(self.prototype)
         if self.extras is not None:
             extras = PyDict_Copy(self.extras)
         for part in self.parts:
@@ -88,8 +88,10 @@ cdef class Plan:
                 return None
             if part.is_extra:
                 extras[part.key] = value
+            elif self.kind == LIST:
+                (<list>made)[<Py_ssize_t>part.key] = value
             else:
-                made[part.key] = value
+                (<dict>made)[part.key] = value
         if self.kind != MODEL:
             return made
         model = (<Slots*>self.model).tp_alloc(<Slots*>self.model, 0)

@@ -2,7 +2,16 @@
 
 cimport cython
 
-from sse_fast._framing.lines cimport LineDecoder
+from sse_fast._framing.lines cimport is_ascii, starts
+from sse_fast._framing.sse cimport SSEDecoder
+from sse_fast._json.scan cimport cursor
+from sse_fast.compat._clone cimport Cloner
+
+
+cdef inline bint is_between_events(SSEDecoder decoder) noexcept:
+    if decoder.tail.size or decoder.after_cr or decoder.strip_bom or decoder.first_data is not None:
+        return False
+    return decoder.name is None and decoder.next_id is None and decoder.next_retry is None
 
 
 @cython.final
@@ -12,26 +21,41 @@ cdef class Repeats:
     It stops at a frame that it cannot clone, at a fault, and when `steps` does. The SDK's events then go on from there.
     """
 
-    cdef LineDecoder decoder
-    cdef object steps, clone
+    cdef SSEDecoder decoder
+    cdef object steps
+    cdef Cloner cloner
 
-    def __cinit__(self, LineDecoder decoder not None, steps, cloner):
-        self.decoder, self.steps, self.clone = decoder, steps, cloner.clone
+    def __cinit__(self, SSEDecoder decoder not None, steps, Cloner cloner not None):
+        self.decoder, self.steps, self.cloner = decoder, steps, cloner
 
     def __iter__(self):
         return self
 
     def __next__(self):
-        cdef LineDecoder decoder = self.decoder
+        cdef SSEDecoder decoder = self.decoder
         while decoder.first == NULL:
             if decoder.at != decoder.stop:
                 decoder.resume(True)
             elif decoder.fault is not None or decoder.finished or (step := next(self.steps, None)) is None:
                 raise StopIteration
-            elif type(step) is bytes:
-                decoder.push(step, True)
-            else:
+            elif type(step) is not bytes:
                 return step
-        if (chunk := self.clone(decoder.take())) is None:
+            elif (chunk := self.only_frame(<bytes>step, len(<bytes>step))) is not None:
+                return chunk
+            else:
+                decoder.push(step, True)
+        if (chunk := self.cloner.clone(decoder.take())) is None:
             raise StopIteration
         return chunk
+
+    cdef object only_frame(self, const char* part, Py_ssize_t size):
+        """The chunk of a part that is exactly one `data` line and a blank one, if it repeats a frame, or None.
+
+        That is the usual read of a live stream. It would leave the decoder as it is, for no pattern matches a line end.
+        """
+        cdef bint has_matched
+        if size < 8 or not starts(part, size, b"data: ", 6) or not starts(part + size - 2, 2, b"\n\n", 2):
+            return None
+        if not is_between_events(self.decoder) or not is_ascii(part, size):
+            return None
+        return self.cloner.repeat(None, <cursor>part + 6, size - 8, &has_matched)
