@@ -1,3 +1,5 @@
+cimport cython
+
 from sse_fast._chat.events cimport fragment_event
 from sse_fast._chat.outbox cimport Outbox
 from sse_fast._surrogates cimport has_surrogate
@@ -40,4 +42,9 @@ cdef class TextChannel(Channel):
     cdef Py_ssize_t length
 
     cdef object take(self, Outlet outlet, str text)
+    cdef open(self, object kind, str field, Py_ssize_t choice)
     cdef replace(self, Outlet outlet, Py_ssize_t start, Py_ssize_t end, str text)
+
+
+@cython.locals(channel=TextChannel)
+cpdef TextChannel new_text_channel(object kind, str field, Py_ssize_t choice)

@@ -97,7 +97,7 @@ class Channel:
 class TextChannel(Channel):
     """The text, the reasoning or the refusal of one choice."""
 
-    def __init__(self, kind: Any, field: str, choice: int) -> None:
+    def open(self, kind: Any, field: str, choice: int) -> None:
         self.half = None
         self.kind = kind
         self.field = field
@@ -110,3 +110,9 @@ class TextChannel(Channel):
 
     def replace(self, outlet: Outlet, start: int, end: int, text: str) -> None:
         outlet.correct(self.choice, {"field": self.field, "start": start, "end": end, "text": text})
+
+
+def new_text_channel(kind: Any, field: str, choice: int) -> TextChannel:
+    channel = TextChannel.__new__(TextChannel)
+    channel.open(kind, field, choice)
+    return channel

@@ -121,12 +121,13 @@ cdef class ExtraDelta(Record):
     def value(self):
         """The content, as parsed JSON."""
         with cython.critical_section(self):
-            if self.unparsed is not None:
-                value = parse(self.unparsed, None)
-                if self.reshape is not None:
-                    value = self.reshape(value)
-                if self.unparsed is not None:  # Another thread may have been quicker.
-                    self.parsed, self.unparsed = value, None
+            unparsed, reshape = self.unparsed, self.reshape
+            if unparsed is not None or reshape is not None:
+                value = self.parsed if unparsed is None else parse(unparsed, None)
+                if reshape is not None:
+                    value = reshape(value)
+                if self.unparsed is unparsed and self.reshape is reshape:  # Another thread may have been quicker.
+                    self.parsed, self.unparsed, self.reshape = value, None, None
             return self.parsed
 
 
@@ -254,13 +255,16 @@ cpdef ToolCallDelta call_event(Py_ssize_t index, str id, str name, str arguments
 
 
 cpdef ExtraDelta extra_event(str kind, object deferred, Py_ssize_t choice, object reshape):
-    """Bytes are JSON that the default parser cannot fail on, and so can wait until the value is read."""
+    """Bytes are JSON that the default parser cannot fail on, and so can wait until the value is read.
+
+    So does `reshape`, which must leave its argument as it is.
+    """
     cdef ExtraDelta event = ExtraDelta.__new__(ExtraDelta)
-    event.kind, event.choice = kind, choice
+    event.kind, event.choice, event.reshape = kind, choice, reshape
     if type(deferred) is bytes:
-        event.unparsed, event.reshape = deferred, reshape
+        event.unparsed = deferred
     else:
-        event.parsed = deferred if reshape is None else reshape(deferred)
+        event.parsed = deferred
     return event
 
 

@@ -3,7 +3,7 @@ cimport cython
 from sse_fast._chat.dialect cimport Dialect, is_labelled_error
 from sse_fast._chat.events cimport done_event
 from sse_fast._chat.outbox cimport Outbox
-from sse_fast._chat.state cimport ChoiceState, StreamState
+from sse_fast._chat.state cimport ChoiceState, StreamState, new_stream
 from sse_fast._framing.receiver cimport Receiver
 from sse_fast._json.parser cimport parse
 from sse_fast._json.frame cimport Frame, Words

@@ -16,7 +16,7 @@ from sse_fast._chat.events import Done, Usage, done_event
 from sse_fast._chat.failures import CLUES, has_failure
 from sse_fast._chat.invocation import count_metrics
 from sse_fast._chat.outbox import Outbox
-from sse_fast._chat.state import StreamState
+from sse_fast._chat.state import new_stream
 from sse_fast._chat.think_tags import ThinkTags
 from sse_fast._errors import SAMPLE_SIZE, StreamError, TruncatedStreamError, malformed, not_a_stream, provider_error
 from sse_fast._framing.receiver import Receiver
@@ -24,7 +24,7 @@ from sse_fast._json.frame import Frame, Words
 from sse_fast._json.parser import parse, parse_or_text
 
 # An instance of each dialect, which is only ever asked what it claims.
-DETECTORS = [(name, kind(StreamState(Outbox(), 0, False))) for name, kind in DIALECTS.items()]
+DETECTORS = [(name, kind(new_stream(Outbox(), 0, False))) for name, kind in DIALECTS.items()]
 _NOT_JSON = object()
 _LARGEST_FOREIGN = 4096
 _CLUES = Words(CLUES)
@@ -51,7 +51,7 @@ class ChatReader(Receiver):
         self.events = ThinkTags(events) if think_tags else events
         self.loads = loads
         self.named = dialect
-        self.stream = StreamState(self.events, limit, lenient)
+        self.stream = new_stream(self.events, limit, lenient)
         self.dialect: Dialect | None = None
         self.dialect_name = dialect or "openai"
         self.is_settled = False
@@ -126,7 +126,7 @@ class ChatReader(Receiver):
         for name, detector in DETECTORS:
             if (self.named is None or self.named == name) and detector.claims(frame):
                 if self.dialect is not None:
-                    self.stream = StreamState(self.events, self.stream.limit, self.stream.lenient)
+                    self.stream = new_stream(self.events, self.stream.limit, self.stream.lenient)
                 self.dialect, self.dialect_name = type(detector)(self.stream), name
                 return True
         return False

@@ -1,7 +1,7 @@
 cimport cython
 
 from sse_fast._chat.calls cimport Call
-from sse_fast._chat.channels cimport Channel, Outlet, TextChannel
+from sse_fast._chat.channels cimport Channel, Outlet, TextChannel, new_text_channel
 from sse_fast._chat.events cimport call_event, extra_event
 from sse_fast._json.parser cimport resolve
 from sse_fast._chat.outbox cimport Outbox
@@ -27,6 +27,7 @@ cdef class ChoiceState:
     cdef bint is_cut
     cdef bint is_void
 
+    cdef open(self, Py_ssize_t index)
     @cython.locals(call=Call)
     cdef object finish_reason(self)
 
@@ -59,6 +60,7 @@ cdef class StreamState(Outlet):
     cdef Py_ssize_t extra_choice
 
     cdef void begin_frame(self, bint is_bare) noexcept
+    cdef begin(self, Outbox events, Py_ssize_t limit, bint lenient)
     cdef identify(self, Frame frame, int node, const char* id_name, const char* model_name)
     cdef refuse_restart(self)
 
@@ -105,3 +107,10 @@ cdef class StreamState(Outlet):
 
     @cython.locals(call=Call, is_void=bint, is_normal=bint, was_cut=bint, last_started=Py_ssize_t)
     cdef judge_calls(self, ChoiceState choice, bint is_cut)
+
+
+@cython.locals(choice=ChoiceState)
+cdef ChoiceState new_choice(Py_ssize_t index)
+
+@cython.locals(stream=StreamState)
+cpdef StreamState new_stream(Outbox events, Py_ssize_t limit, bint lenient)

@@ -17,7 +17,7 @@ from collections.abc import Callable
 from typing import Any
 
 from sse_fast._chat.calls import Call
-from sse_fast._chat.channels import Channel, Outlet, TextChannel
+from sse_fast._chat.channels import Channel, Outlet, TextChannel, new_text_channel
 from sse_fast._chat.events import ReasoningDelta, RefusalDelta, StopReason, TextDelta, call_event, extra_event
 from sse_fast._chat.outbox import Outbox
 from sse_fast._errors import MalformedStreamError, ProviderError
@@ -33,8 +33,12 @@ _STOP = StopReason.stop
 _TOOL_CALLS = StopReason.tool_calls
 
 
+def _resolve_members(members: dict[str, object]) -> dict[str, Any]:
+    return {name: resolve(deferred) for name, deferred in members.items()}
+
+
 class ChoiceState:
-    def __init__(self, index: int) -> None:
+    def open(self, index: int) -> None:
         self.index = index
         self.text: TextChannel | None = None  # Each channel is made when it is first used.
         self.reasoning: TextChannel | None = None
@@ -58,7 +62,7 @@ class ChoiceState:
 
 
 class StreamState(Outlet):
-    def __init__(self, events: Outbox, limit: int, lenient: bool) -> None:
+    def begin(self, events: Outbox, limit: int, lenient: bool) -> None:
         self.open(events, limit)
         self.lenient = lenient
         self.id: str | None = None
@@ -104,14 +108,14 @@ class StreamState(Outlet):
 
     def choice(self, index: int) -> ChoiceState:
         if self.first is None:
-            self.first = ChoiceState(index)
+            self.first = new_choice(index)
         if self.first.index == index:
             return self.first
         if self.by_index is None:
             self.by_index = {self.first.index: self.first}
         choice = self.by_index.get(index)
         if choice is None:
-            choice = self.by_index[index] = ChoiceState(index)
+            choice = self.by_index[index] = new_choice(index)
             if index < self.first.index:
                 self.first = choice
         return choice
@@ -161,17 +165,17 @@ class StreamState(Outlet):
 
     def text_of(self, choice: ChoiceState) -> TextChannel:
         if choice.text is None:
-            choice.text = TextChannel(TextDelta, "text", choice.index)
+            choice.text = new_text_channel(TextDelta, "text", choice.index)
         return choice.text
 
     def reasoning_of(self, choice: ChoiceState) -> TextChannel:
         if choice.reasoning is None:
-            choice.reasoning = TextChannel(ReasoningDelta, "reasoning", choice.index)
+            choice.reasoning = new_text_channel(ReasoningDelta, "reasoning", choice.index)
         return choice.reasoning
 
     def refusal_of(self, choice: ChoiceState) -> TextChannel:
         if choice.refusal is None:
-            choice.refusal = TextChannel(RefusalDelta, "refusal", choice.index)
+            choice.refusal = new_text_channel(RefusalDelta, "refusal", choice.index)
         return choice.refusal
 
     def say(self, channel: Channel, frame: Frame, node: int) -> None:
@@ -239,9 +243,9 @@ class StreamState(Outlet):
         """Gives a call's other members, such as a thought signature. It uses up the dict of their nodes."""
         if members:
             for name, node in members.items():
-                members[name] = frame.value(node)
+                members[name] = frame.deferred(node)
             members["index"] = call.number
-            self.extra("tool_call", members, call.choice)
+            self.reshaped_extra("tool_call", members, call.choice, _resolve_members)
 
     # Extras.
 
@@ -322,3 +326,18 @@ class StreamState(Outlet):
                 call.withdraw(self)
             elif was_cut:
                 call.cut(self)
+
+
+# Compiled, these take half the time that calling a class does, which counts in a short stream.
+
+
+def new_choice(index: int) -> ChoiceState:
+    choice = ChoiceState.__new__(ChoiceState)
+    choice.open(index)
+    return choice
+
+
+def new_stream(events: Outbox, limit: int, lenient: bool) -> StreamState:
+    stream = StreamState.__new__(StreamState)
+    stream.begin(events, limit, lenient)
+    return stream

@@ -25,6 +25,24 @@ cdef inline bint begins(cursor name, cursor word, Py_ssize_t size) noexcept:
     return True
 
 
+cdef inline bint same_ends(cursor one, const char* other, size_t size, size_t width) noexcept:
+    return memcmp(one, other, width) == 0 and memcmp(one + size - width, other + size - width, width) == 0
+
+
+cdef inline bint same(cursor one, const char* other, size_t size) noexcept:
+    """For short texts, where calling `memcmp` would take longer than comparing. The last comparison may overlap."""
+    cdef size_t at = 0
+    if size < 4:
+        return size == 0 or (one[0] == <unsigned char>other[0] if size == 1 else same_ends(one, other, size, 2))
+    if size <= 8:
+        return same_ends(one, other, size, 4)
+    while at < size - 8:
+        if memcmp(one + at, other + at, 8) != 0:
+            return False
+        at += 8
+    return memcmp(one + size - 8, other + size - 8, 8) == 0
+
+
 cdef inline unsigned char kind_of(object value) noexcept:
     """The byte that the value could begin with in JSON. Any will do that is none of these, for all other values."""
     if type(value) is dict:
@@ -129,9 +147,7 @@ cdef class Frame:
             return self.search(node, name)
         if not hint:
             return 0
-        if cython.unlikely(
-            member.parent != node or member.name_size != size or memcmp(self.base + member.name, name, size) != 0
-        ):
+        if member.parent != node or member.name_size != size or not same(self.base + member.name, name, size):
             return self.search(node, name)
         member.marks |= SEEN
         return 0 if member.kind == c"n" else hint
@@ -148,7 +164,7 @@ cdef class Frame:
         cdef Node* string = self.nodes + node
         if cython.unlikely(string.escaped):
             return self.pass_text(node) == decode(text, size)
-        return string.kind == c'"' and memcmp(self.base + string.start + 1, text, size) == 0
+        return string.kind == c'"' and same(self.base + string.start + 1, text, size)
 
     cdef bint move_to_index(self, int* twins) except -1:
         """Carries the marks of a parsed frame over to an index of its bytes. `twins` gets each node's new number."""

@@ -4,14 +4,12 @@ cdef Py_ssize_t _LONGEST_ID
 
 
 @cython.final
-@cython.no_gc
 cdef class Heading:
     cdef str kind, id, phase, finished_id
     cdef object index
 
 
 @cython.final
-@cython.no_gc
 cdef class Mark:
     cdef str field
     cdef Py_ssize_t position
