@@ -8,8 +8,7 @@ cdef class Record:
 
 @cython.no_gc
 cdef class Fragment:
-    cdef readonly str text
-    """The new text. A decoder never gives an empty one."""
+    cdef str text  # `text_slot` gives it to Python, and needs it to be the first thing in the object.
     cdef readonly Py_ssize_t choice
     """Which of the alternative answers this belongs to: 0, unless you asked for several."""
 

@@ -1,11 +1,25 @@
 """The events of a chat stream, the same for every provider."""
 
 cimport cython
+from cpython.object cimport PyObject, PyTypeObject
+from cpython.type cimport PyType_Modified
 
 from sse_fast._json.parser cimport parse, resolve
 from sse_fast._record cimport equal, show, values
 
 from enum import StrEnum
+
+
+cdef extern from "structmember.h":
+    ctypedef struct PyMemberDef:
+        const char* name
+        int type
+        Py_ssize_t offset
+        int flags
+        const char* doc
+
+    enum: T_OBJECT_EX, READONLY
+    object PyDescr_NewMember(PyTypeObject* owner, PyMemberDef* member)
 
 
 class StopReason(StrEnum):
@@ -59,6 +73,14 @@ cdef class Fragment:
 
     def __repr__(self):
         return show(self)
+
+
+# The interpreter reads a slot in place, which is quicker than calling the getter that `readonly` would give.
+cdef PyMemberDef text_slot = PyMemberDef(
+    b"text", T_OBJECT_EX, sizeof(PyObject), READONLY, b"The new text. A decoder never gives an empty one."
+)
+(<dict>(<PyTypeObject*>Fragment).tp_dict)["text"] = PyDescr_NewMember(<PyTypeObject*>Fragment, &text_slot)
+PyType_Modified(Fragment)
 
 
 @cython.final
