@@ -17,9 +17,9 @@ cdef class HeldBlock(Channel):
     cdef list deltas
     cdef Py_ssize_t size
 
-    cdef hold(self, Outlet outlet, Py_ssize_t size)
+    cdef int hold(self, Outlet outlet, Py_ssize_t size) except -1
     cdef object take(self, Outlet outlet, str text)
-    cdef add_delta(self, Outlet outlet, Frame frame, int delta)
+    cdef int add_delta(self, Outlet outlet, Frame frame, int delta) except -1
 
 
 cdef class BlockReader(Dialect):
@@ -30,27 +30,27 @@ cdef class BlockReader(Dialect):
     cdef Py_ssize_t extras
     cdef Py_ssize_t listed
 
-    cdef open(self, StreamState stream)
-    cdef check_id(self, str id)
-    cdef begin_response(self, str id)
+    cdef int open(self, StreamState stream) except -1
+    cdef int check_id(self, str id) except -1
+    cdef int begin_response(self, str id) except -1
     cdef object index_at(self, Frame frame, int node)
     cdef HeldBlock block_at(self, object index)
 
     @cython.locals(last=Call)
-    cdef begin_block(self, object index)
+    cdef int begin_block(self, object index) except -1
     cdef Call begin_call(self, Frame frame, object index, int id, int name, int arguments)
 
     @cython.locals(block=HeldBlock)
     cdef HeldBlock begin_held(self, str kind, Frame frame, object index, int start)
-    cdef hold(self, HeldBlock block, Frame frame, object index, int start)
-    cdef add_input(self, HeldBlock block, Frame frame, int fragment)
+    cdef int hold(self, HeldBlock block, Frame frame, object index, int start) except -1
+    cdef int add_input(self, HeldBlock block, Frame frame, int fragment) except -1
 
     @cython.locals(call=Call)
-    cdef note_result(self, str call_id)
-    cdef give_extra(self, str kind, object deferred)
-    cdef give_filled(self, str kind, Frame frame, int node)
-    cdef give_citations(self, Frame frame, int citations)
-    cdef give_signature(self)
+    cdef int note_result(self, str call_id) except -1
+    cdef int give_extra(self, str kind, object deferred) except -1
+    cdef int give_filled(self, str kind, Frame frame, int node) except -1
+    cdef int give_citations(self, Frame frame, int citations) except -1
+    cdef int give_signature(self) except -1
     cdef HeldBlock end_block(self, object index)
     cdef object assemble(self, HeldBlock block, object start)
-    cdef flush(self)
+    cdef int flush(self) except -1

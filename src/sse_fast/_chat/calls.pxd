@@ -29,13 +29,13 @@ cdef class Call(Channel):
     cdef object take(self, Outlet outlet, str text)
 
     @cython.locals(letter=Py_UCS4)
-    cdef follow(self, str text)
+    cdef int follow(self, str text) except -1
 
     @cython.locals(second=Transcript)
     cdef str take_second(self, Outlet outlet)
-    cdef flush(self, Outlet outlet)
-    cdef replace(self, Outlet outlet, str arguments)
-    cdef settle(self, Outlet outlet, str final)
-    cdef rename(self, Outlet outlet, str name)
-    cdef withdraw(self, Outlet outlet)
-    cdef cut(self, Outlet outlet)
+    cdef int flush(self, Outlet outlet) except -1
+    cdef int replace(self, Outlet outlet, str arguments) except -1
+    cdef int settle(self, Outlet outlet, str final) except -1
+    cdef int rename(self, Outlet outlet, str name) except -1
+    cdef int withdraw(self, Outlet outlet) except -1
+    cdef int cut(self, Outlet outlet) except -1

@@ -16,11 +16,11 @@ cdef class Outlet:
     cdef dict holders
     cdef object last_call
 
-    cdef open(self, Outbox events, Py_ssize_t limit)
-    cdef give(self, object event)
-    cdef await_flush(self, object channel)
-    cdef correct(self, Py_ssize_t choice, dict correction)
-    cdef keep(self, Py_ssize_t size)
+    cdef int open(self, Outbox events, Py_ssize_t limit) except -1
+    cdef int give(self, object event) except -1
+    cdef int await_flush(self, object channel) except -1
+    cdef int correct(self, Py_ssize_t choice, dict correction) except -1
+    cdef int keep(self, Py_ssize_t size) except -1
     cdef object too_much(self)
     cdef bint may_copy(self, Py_ssize_t size) noexcept
 
@@ -30,8 +30,8 @@ cdef class Channel:
 
     cdef object add(self, Outlet outlet, str text)
     cdef object take(self, Outlet outlet, str text)
-    cdef put(self, Outlet outlet, str text)
-    cdef flush(self, Outlet outlet)
+    cdef int put(self, Outlet outlet, str text) except -1
+    cdef int flush(self, Outlet outlet) except -1
     cdef str mended(self, str final)
 
 
@@ -42,8 +42,8 @@ cdef class TextChannel(Channel):
     cdef Py_ssize_t length
 
     cdef object take(self, Outlet outlet, str text)
-    cdef open(self, object kind, str field, Py_ssize_t choice)
-    cdef replace(self, Outlet outlet, Py_ssize_t start, Py_ssize_t end, str text)
+    cdef int open(self, object kind, str field, Py_ssize_t choice) except -1
+    cdef int replace(self, Outlet outlet, Py_ssize_t start, Py_ssize_t end, str text) except -1
 
 
 @cython.locals(channel=TextChannel)

@@ -12,9 +12,9 @@ cdef class Dialect:
 
     cdef bint claims(self, Frame frame) except -1
     cdef bint read(self, Frame frame) except -1
-    cdef flush(self)
+    cdef int flush(self) except -1
     cdef bint is_whole(self) except -1
     cdef object usage(self)
     cdef str kind_for(self, str name)
-    cdef finish(self, ChoiceState choice, str raw, Frame frame, int detail)
-    cdef heed(self, ChoiceState choice, str raw, Frame frame, int detail)
+    cdef int finish(self, ChoiceState choice, str raw, Frame frame, int detail) except -1
+    cdef int heed(self, ChoiceState choice, str raw, Frame frame, int detail) except -1

@@ -1,3 +1,3 @@
 cdef class Outbox:
     cdef int append(self, object event) except -1
-    cdef flush(self)
+    cdef int flush(self) except -1

@@ -34,7 +34,7 @@ cdef class ChatReader(Receiver):
     @cython.locals(stream=StreamState, outputs=Py_ssize_t, is_known=bint, is_ping=bint, raw=bytes)
     cdef read(self, Frame frame, bint bare)
 
-    cdef read_invocation(self, Frame frame, bint is_known)
+    cdef int read_invocation(self, Frame frame, bint is_known) except -1
 
     @cython.locals(detector=Dialect)
     cdef bint detect(self, Frame frame) except -1
@@ -49,9 +49,9 @@ cdef class ChatReader(Receiver):
     cdef broken(self, str problem, bytes raw)
     cdef finish(self, bint inside_line)
 
-    cdef end(self, bint is_interrupted)
+    cdef int end(self, bint is_interrupted) except -1
     cdef object usage(self)
 
     @cython.locals(stream=StreamState, choice=ChoiceState, reasons=dict)
     cdef object done(self)
-    cdef fail(self, object error)
+    cdef int fail(self, object error) except -1

@@ -27,7 +27,7 @@ cdef class ChoiceState:
     cdef bint is_cut
     cdef bint is_void
 
-    cdef open(self, Py_ssize_t index)
+    cdef int open(self, Py_ssize_t index) except -1
     @cython.locals(call=Call)
     cdef object finish_reason(self)
 
@@ -60,38 +60,38 @@ cdef class StreamState(Outlet):
     cdef Py_ssize_t extra_choice
 
     cdef void begin_frame(self, bint is_bare) noexcept
-    cdef begin(self, Outbox events, Py_ssize_t limit, bint lenient)
-    cdef identify(self, Frame frame, int node, const char* id_name, const char* model_name)
-    cdef refuse_restart(self)
+    cdef int begin(self, Outbox events, Py_ssize_t limit, bint lenient) except -1
+    cdef int identify(self, Frame frame, int node, const char* id_name, const char* model_name) except -1
+    cdef int refuse_restart(self) except -1
 
     @cython.locals(choice=ChoiceState)
     cdef ChoiceState choice(self, Py_ssize_t index)
     cdef list choices(self)
     cdef ChoiceState choice_at(self, Frame frame, int node)
     cdef object key_at(self, Frame frame, int node)
-    cdef admit(self, object key)
-    cdef report_usage(self, Frame frame, int node, bint has_prompt)
-    cdef store_usage(self, object report, bint has_prompt)
+    cdef int admit(self, object key) except -1
+    cdef int report_usage(self, Frame frame, int node, bint has_prompt) except -1
+    cdef int store_usage(self, object report, bint has_prompt) except -1
 
     cdef TextChannel text_of(self, ChoiceState choice)
     cdef TextChannel reasoning_of(self, ChoiceState choice)
     cdef TextChannel refusal_of(self, ChoiceState choice)
-    cdef say(self, Channel channel, Frame frame, int node)
-    cdef say_text(self, Channel channel, str text)
+    cdef int say(self, Channel channel, Frame frame, int node) except -1
+    cdef int say_text(self, Channel channel, str text) except -1
 
     @cython.locals(call=Call)
     cdef Call open_call(self, ChoiceState choice, object slot)
 
     @cython.locals(call=Call)
     cdef Call last_call_of(self, ChoiceState choice)
-    cdef describe_call(self, Call call, str id, str name, str arguments)
-    cdef annotate_call(self, Call call, Frame frame, dict members)
+    cdef int describe_call(self, Call call, str id, str name, str arguments) except -1
+    cdef int annotate_call(self, Call call, Frame frame, dict members) except -1
 
     cdef bint is_substantial(self, Frame frame, int node) except -1
-    cdef extra(self, str kind, object deferred, Py_ssize_t choice)
-    cdef reshaped_extra(self, str kind, object deferred, Py_ssize_t choice, object reshape)
-    cdef pass_extra(self, str kind, Frame frame, int node, Py_ssize_t choice)
-    cdef extra_once(self, str kind, Frame frame, int node, Py_ssize_t choice)
+    cdef int extra(self, str kind, object deferred, Py_ssize_t choice) except -1
+    cdef int reshaped_extra(self, str kind, object deferred, Py_ssize_t choice, object reshape) except -1
+    cdef int pass_extra(self, str kind, Frame frame, int node, Py_ssize_t choice) except -1
+    cdef int extra_once(self, str kind, Frame frame, int node, Py_ssize_t choice) except -1
 
     @cython.locals(last=bytes)
     cdef bint is_news(self, str kind, bytes source, Py_ssize_t choice) except -1
@@ -100,13 +100,13 @@ cdef class StreamState(Outlet):
     cdef bint all_finished(self) except -1
 
     @cython.locals(channel=Channel)
-    cdef close(self, bint is_interrupted)
+    cdef int close(self, bint is_interrupted) except -1
 
     @cython.locals(choice=ChoiceState)
     cdef judge(self, bint is_interrupted)
 
     @cython.locals(call=Call, is_void=bint, is_normal=bint, was_cut=bint, last_started=Py_ssize_t)
-    cdef judge_calls(self, ChoiceState choice, bint is_cut)
+    cdef int judge_calls(self, ChoiceState choice, bint is_cut) except -1
 
 
 @cython.locals(choice=ChoiceState)

@@ -14,16 +14,16 @@ cdef class _Splitter:
     cdef str held
     cdef Py_ssize_t removed
 
-    cdef add(self, str text, Outbox events)
+    cdef int add(self, str text, Outbox events) except -1
     cdef str read_opening(self, str text, Outbox events)
 
     @cython.locals(end=Py_ssize_t)
     cdef str read_thought(self, str text, Outbox events)
     cdef str read_closing(self, str text, Outbox events)
-    cdef give_thought(self, str text, Outbox events)
+    cdef int give_thought(self, str text, Outbox events) except -1
     cdef str give_tag(self, str text, Py_ssize_t end, Outbox events)
     cdef object moved(self, dict correction)
-    cdef flush(self, Outbox events)
+    cdef int flush(self, Outbox events) except -1
 
 
 cdef class ThinkTags(Outbox):
@@ -34,4 +34,4 @@ cdef class ThinkTags(Outbox):
     cdef int append(self, object event) except -1
 
     @cython.locals(splitter=_Splitter)
-    cdef flush(self)
+    cdef int flush(self) except -1

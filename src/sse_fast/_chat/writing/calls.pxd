@@ -13,7 +13,7 @@ cdef class Call:
     cdef bint begun, is_object, in_string, escaped, overrun
     cdef Py_ssize_t depth
 
-    cdef restart(self)
+    cdef int restart(self) except -1
 
     @cython.locals(letter=Py_UCS4)
     cdef int scan(self, str text) except -1

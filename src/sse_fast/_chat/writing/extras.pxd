@@ -17,4 +17,4 @@ cdef class Citations:
 
     cpdef list see(self, object extra, Py_ssize_t said)
     cpdef list take(self, Py_ssize_t said)
-    cdef end_run(self, Py_ssize_t said)
+    cdef int end_run(self, Py_ssize_t said) except -1

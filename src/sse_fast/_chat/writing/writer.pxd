@@ -24,19 +24,19 @@ cdef class Writer:
     cdef Call latest
     cdef Citations citations
 
-    cdef configure(self, object source, object id, object model, Py_ssize_t limit, bint include_usage)
+    cdef int configure(self, object source, object id, object model, Py_ssize_t limit, bint include_usage) except -1
 
     @cython.locals(fragment=Fragment, delta=ToolCallDelta, extra=ExtraDelta)
     cdef bint write(self, object event) except -1
 
-    cdef begin(self, object facts)
-    cdef learn_origin(self, object dialect)
+    cdef int begin(self, object facts) except -1
+    cdef int learn_origin(self, object dialect) except -1
     cdef bint may_be(self, str dialect) except -1
     cdef int hold(self, Py_ssize_t size) except -1
     cdef bint owns(self, ExtraDelta extra) except -1
 
     @cython.locals(call=Call)
-    cdef take_call(self, ToolCallDelta delta)
+    cdef int take_call(self, ToolCallDelta delta) except -1
 
     cdef int take_arguments(self, Call call, str text) except -1
     cdef bint has_arguments(self, Call call) except -1
@@ -46,31 +46,31 @@ cdef class Writer:
     cdef Call call_named(self, ExtraDelta extra, str member)
 
     @cython.locals(call=Call)
-    cdef leave_call(self)
+    cdef int leave_call(self) except -1
 
-    cdef settle(self, Call call)
+    cdef int settle(self, Call call) except -1
 
     @cython.locals(call=Call)
-    cdef take_extra(self, ExtraDelta extra)
+    cdef int take_extra(self, ExtraDelta extra) except -1
 
     @cython.locals(call=Call)
     cdef take_correction(self, ExtraDelta extra)
 
-    cdef cite(self, ExtraDelta extra)
+    cdef int cite(self, ExtraDelta extra) except -1
 
-    cdef take_done(self, Done done)
+    cdef int take_done(self, Done done) except -1
 
     @cython.locals(call=Call)
-    cdef settle_calls(self)
+    cdef int settle_calls(self) except -1
 
-    cdef start(self, object facts)
+    cdef int start(self, object facts) except -1
     cdef int say(self, Fragment fragment) except -1
     cdef offer_call(self, Call call)
     cdef int write_arguments(self, Call call, str text) except -1
     cdef write_extra(self, ExtraDelta extra)
-    cdef withdraw(self, dict marker)
-    cdef correct_text(self, dict correction)
-    cdef correct_name(self, Call call, str name)
-    cdef correct_arguments(self, Call call)
-    cdef finish(self, Done done)
-    cdef write_error(self, str message, object status, str code, bint retryable)
+    cdef int withdraw(self, dict marker) except -1
+    cdef int correct_text(self, dict correction) except -1
+    cdef int correct_name(self, Call call, str name) except -1
+    cdef int correct_arguments(self, Call call) except -1
+    cdef int finish(self, Done done) except -1
+    cdef int write_error(self, str message, object status, str code, bint retryable) except -1

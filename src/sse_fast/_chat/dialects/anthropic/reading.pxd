@@ -23,21 +23,21 @@ cdef class Reader(BlockReader):
     cdef bint claims(self, Frame frame) except -1
     cdef bint read(self, Frame frame) except -1
     cdef object index_in(self, Frame frame)
-    cdef read_message(self, Frame frame, int message)
+    cdef int read_message(self, Frame frame, int message) except -1
     cdef read_ending(self, Frame frame, int ending, int outer)
     cdef object usage(self)
 
     @cython.locals(follows_text=bint)
-    cdef open_block(self, Frame frame, object index, int start)
-    cdef open_server_block(self, Frame frame, object index, int start)
-    cdef begin_text(self, TextChannel channel, Frame frame, int text)
-    cdef open_call(self, Frame frame, object index, int start)
+    cdef int open_block(self, Frame frame, object index, int start) except -1
+    cdef int open_server_block(self, Frame frame, object index, int start) except -1
+    cdef int begin_text(self, TextChannel channel, Frame frame, int text) except -1
+    cdef int open_call(self, Frame frame, object index, int start) except -1
 
     @cython.locals(call=Call)
-    cdef withdraw_calls(self)
+    cdef int withdraw_calls(self) except -1
 
     @cython.locals(block=HeldBlock)
-    cdef read_delta(self, Frame frame, int index, int delta)
+    cdef int read_delta(self, Frame frame, int index, int delta) except -1
 
     @cython.locals(block=HeldBlock)
     cdef close_block(self, object index, bint is_withdrawn)

@@ -7,5 +7,5 @@ cdef class UsageHistory:
     cdef dict prompt
 
     cdef Py_ssize_t add(self, dict report) except? -1
-    cdef merge(self, dict report)
+    cdef int merge(self, dict report) except -1
     cdef list reports(self)

@@ -23,11 +23,11 @@ cdef class AnthropicWriter(Writer):
     cdef dict closing
     cdef bint signed, erased, halted, dropped
 
-    cdef start(self, object facts)
+    cdef int start(self, object facts) except -1
     cdef int say(self, Fragment fragment) except -1
     cdef int write_fragment(self, Fragment fragment) except -1
     cdef bint must_wait(self) except -1
-    cdef enqueue(self, object waiting)
+    cdef int enqueue(self, object waiting) except -1
 
     @cython.locals(call=Call)
     cdef advance(self)
@@ -36,18 +36,18 @@ cdef class AnthropicWriter(Writer):
     cdef bint continue_block(self, str kind) except -1
 
     @cython.locals(call=Call)
-    cdef end_block(self, bint withdrawn=*)
+    cdef int end_block(self, bint withdrawn=*) except -1
 
     cdef offer_call(self, Call call)
     cdef open_call(self, Call call)
     cdef int write_arguments(self, Call call, str text) except -1
     cdef write_extra(self, ExtraDelta extra)
-    cdef write_content(self, ExtraDelta extra)
+    cdef int write_content(self, ExtraDelta extra) except -1
     cdef write_block(self, dict block)
-    cdef correct_text(self, dict correction)
-    cdef withdraw(self, dict marker)
+    cdef int correct_text(self, dict correction) except -1
+    cdef int withdraw(self, dict marker) except -1
 
     @cython.locals(call=Call)
-    cdef finish(self, Done done)
+    cdef int finish(self, Done done) except -1
 
-    cdef write_error(self, str message, object status, str code, bint retryable)
+    cdef int write_error(self, str message, object status, str code, bint retryable) except -1

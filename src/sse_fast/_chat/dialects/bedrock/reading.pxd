@@ -17,23 +17,23 @@ cdef class Reader(BlockReader):
 
     @cython.locals(event=int)
     cdef bint read(self, Frame frame) except -1
-    cdef read_body(self, Frame frame)
-    cdef read_stop(self, Frame frame, int event)
-    cdef read_metadata(self, Frame frame, int event)
+    cdef int read_body(self, Frame frame) except -1
+    cdef int read_stop(self, Frame frame, int event) except -1
+    cdef int read_metadata(self, Frame frame, int event) except -1
 
     @cython.locals(kind=str, body=int)
-    cdef open_block(self, Frame frame, object index, int start)
-    cdef read_cited(self, Frame frame, int body)
-    cdef read_reasoning(self, Frame frame, int reasoning)
-    cdef cite(self, Frame frame, int citations)
+    cdef int open_block(self, Frame frame, object index, int start) except -1
+    cdef int read_cited(self, Frame frame, int body) except -1
+    cdef int read_reasoning(self, Frame frame, int reasoning) except -1
+    cdef int cite(self, Frame frame, int citations) except -1
 
     @cython.locals(length=Py_ssize_t)
-    cdef end_text(self)
+    cdef int end_text(self) except -1
 
     @cython.locals(body=int, block=HeldBlock)
-    cdef read_delta(self, Frame frame, int index, int delta)
+    cdef int read_delta(self, Frame frame, int index, int delta) except -1
 
     @cython.locals(block=HeldBlock)
-    cdef hold_delta(self, str kind, Frame frame, int index, int body)
+    cdef int hold_delta(self, str kind, Frame frame, int index, int body) except -1
     cdef object assemble(self, HeldBlock block, object start)
-    cdef flush(self)
+    cdef int flush(self) except -1

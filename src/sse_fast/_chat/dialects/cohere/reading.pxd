@@ -16,16 +16,16 @@ cdef class Reader(BlockReader):
     @cython.locals(logprobs=int)
     cdef bint read(self, Frame frame) except -1
     cdef int message_in(self, Frame frame) except -1
-    cdef read_start(self, Frame frame, int message)
+    cdef int read_start(self, Frame frame, int message) except -1
 
     @cython.locals(plan=int, citations=int)
-    cdef read_message(self, Frame frame, int message)
-    cdef read_content(self, Frame frame, int item)
+    cdef int read_message(self, Frame frame, int message) except -1
+    cdef int read_content(self, Frame frame, int item) except -1
     cdef reason(self, str field, Frame frame, int text)
 
     @cython.locals(block=HeldBlock)
-    cdef open_call(self, Frame frame, object index, int entry)
+    cdef int open_call(self, Frame frame, object index, int entry) except -1
 
     @cython.locals(block=HeldBlock)
-    cdef read_arguments(self, Frame frame, int entry)
+    cdef int read_arguments(self, Frame frame, int entry) except -1
     cdef read_ending(self, Frame frame, int ending)

@@ -15,11 +15,11 @@ cdef class Reader(Dialect):
     cdef bint claims(self, Frame frame) except -1
     cdef bint read(self, Frame frame) except -1
     cdef str enum_at(self, Frame frame, int node, dict names)
-    cdef read_candidate(self, Frame frame, int candidate)
+    cdef int read_candidate(self, Frame frame, int candidate) except -1
     cdef read_part(self, Frame frame, ChoiceState choice, int part)
 
     @cython.locals(call=Call)
     cdef Call read_call(self, Frame frame, ChoiceState choice, int function)
 
     @cython.locals(call=Call)
-    cdef flush(self)
+    cdef int flush(self) except -1

@@ -15,19 +15,19 @@ cdef class Reader(BlockReader):
     cdef bint claims(self, Frame frame) except -1
     cdef bint is_body(self, Frame frame) except -1
     cdef bint read(self, Frame frame) except -1
-    cdef read_usage(self, Frame frame, int node)
-    cdef read_interaction(self, Frame frame, int interaction, str kind, bint is_last)
-    cdef resume(self)
-    cdef read_steps(self, Frame frame, int steps)
-    cdef open_step(self, Frame frame, object index, int step)
-    cdef read_output(self, Frame frame, int step)
-    cdef begin_content(self)
-    cdef read_content(self, Frame frame, int item)
-    cdef read_summary(self, Frame frame, int item)
-    cdef open_call(self, Frame frame, object index, int step)
-    cdef read_delta(self, Frame frame, int index, int delta)
+    cdef int read_usage(self, Frame frame, int node) except -1
+    cdef int read_interaction(self, Frame frame, int interaction, str kind, bint is_last) except -1
+    cdef int resume(self) except -1
+    cdef int read_steps(self, Frame frame, int steps) except -1
+    cdef int open_step(self, Frame frame, object index, int step) except -1
+    cdef int read_output(self, Frame frame, int step) except -1
+    cdef int begin_content(self) except -1
+    cdef int read_content(self, Frame frame, int item) except -1
+    cdef int read_summary(self, Frame frame, int item) except -1
+    cdef int open_call(self, Frame frame, object index, int step) except -1
+    cdef int read_delta(self, Frame frame, int index, int delta) except -1
 
     @cython.locals(block=HeldBlock)
-    cdef read_tool_delta(self, Frame frame, object index, str kind, int delta)
-    cdef read_whole_call(self, Frame frame, object index, HeldBlock block, int delta)
+    cdef int read_tool_delta(self, Frame frame, object index, str kind, int delta) except -1
+    cdef int read_whole_call(self, Frame frame, object index, HeldBlock block, int delta) except -1
     cdef object assemble(self, HeldBlock block, object start)

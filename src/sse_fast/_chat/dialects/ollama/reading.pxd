@@ -8,8 +8,8 @@ cdef class Reader(Dialect):
 
     cdef bint claims(self, Frame frame) except -1
     cdef bint read(self, Frame frame) except -1
-    cdef read_message(self, Frame frame, int message)
-    cdef read_text(self, Frame frame, int thinking, int text)
-    cdef read_calls(self, Frame frame, int calls)
+    cdef int read_message(self, Frame frame, int message) except -1
+    cdef int read_text(self, Frame frame, int thinking, int text) except -1
+    cdef int read_calls(self, Frame frame, int calls) except -1
     cdef read_ending(self, Frame frame)
     cdef bint is_whole(self) except -1

@@ -24,14 +24,14 @@ cdef class Reader(Dialect):
     cdef bint read_delta(self, Frame frame, ChoiceState choice, int delta, bint is_whole) except -1
 
     @cython.locals(reasoning=int)
-    cdef read_reasoning(self, Frame frame, ChoiceState choice, int delta)
+    cdef int read_reasoning(self, Frame frame, ChoiceState choice, int delta) except -1
     cdef int reasoning_in(self, Frame frame, int node, str name, int found) except -1
-    cdef name_reasoning(self, str field)
-    cdef read_reasoning_field(self, Frame frame, ChoiceState choice, int node)
-    cdef read_parts(self, Frame frame, ChoiceState choice, int parts)
-    cdef read_thought(self, Frame frame, ChoiceState choice, int part, int thought, str field)
+    cdef int name_reasoning(self, str field) except -1
+    cdef int read_reasoning_field(self, Frame frame, ChoiceState choice, int node) except -1
+    cdef int read_parts(self, Frame frame, ChoiceState choice, int parts) except -1
+    cdef int read_thought(self, Frame frame, ChoiceState choice, int part, int thought, str field) except -1
     cdef int text_of_detail(self, Frame frame, int detail) except -1
 
     @cython.locals(is_mirror=bint)
-    cdef read_details(self, Frame frame, ChoiceState choice, int details, int reasoning)
+    cdef int read_details(self, Frame frame, ChoiceState choice, int details, int reasoning) except -1
     cdef bint details_say(self, Frame frame, int details, int reasoning) except -1

@@ -28,7 +28,7 @@ cdef class OpenAIWriter(Writer):
     cdef object reasoning_field
     cdef Call waiting
 
-    cdef start(self, object facts)
+    cdef int start(self, object facts) except -1
     cdef int chunk(self, Template template, object a=*, object b=*, object c=*) except -1
     cdef ChoiceState choice(self, Py_ssize_t index)
 
@@ -42,24 +42,24 @@ cdef class OpenAIWriter(Writer):
     cdef open_waiting(self)
 
     @cython.locals(call=Call)
-    cdef name_calls(self, ChoiceState choice, object response_id)
+    cdef int name_calls(self, ChoiceState choice, object response_id) except -1
 
     @cython.locals(choice=ChoiceState)
     cdef open_call(self, Call call)
 
     cdef int write_call(self, Call call, dict members) except -1
     cdef int write_arguments(self, Call call, str text) except -1
-    cdef correct_name(self, Call call, str name)
+    cdef int correct_name(self, Call call, str name) except -1
 
     @cython.locals(choice=ChoiceState, call=Call)
     cdef write_extra(self, ExtraDelta extra)
 
-    cdef write_own_extra(self, ChoiceState choice, str kind, object value)
+    cdef int write_own_extra(self, ChoiceState choice, str kind, object value) except -1
 
     @cython.locals(choice=ChoiceState)
-    cdef finish(self, Done done)
+    cdef int finish(self, Done done) except -1
 
     @cython.locals(call=Call)
     cdef str ending(self, ChoiceState choice, object reason)
 
-    cdef write_error(self, str message, object status, str code, bint retryable)
+    cdef int write_error(self, str message, object status, str code, bint retryable) except -1

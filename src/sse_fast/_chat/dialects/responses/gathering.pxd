@@ -18,7 +18,7 @@ cdef class Draft:
     cdef bint is_absorbed
 
     @cython.locals(passage=Passage, own=Passage)
-    cdef absorb(self, Draft late)
+    cdef int absorb(self, Draft late) except -1
 
     @cython.locals(passage=Passage)
     cdef str text(self, str field)
@@ -45,7 +45,7 @@ cdef class Gathering:
     cdef Draft add_text(self, str field, Py_ssize_t start, str text)
 
     @cython.locals(draft=Draft)
-    cdef add_call(self, Call call)
+    cdef int add_call(self, Call call) except -1
 
     @cython.locals(draft=Draft, earlier=Draft)
     cdef Draft add_item(self, dict item)
@@ -61,5 +61,5 @@ cdef class Gathering:
 
     cdef Draft take(self, bint at_end)
     cdef bint open(self, Draft draft) except -1
-    cdef begin(self, Draft draft)
+    cdef int begin(self, Draft draft) except -1
     cdef list take_opened(self, bint at_end)

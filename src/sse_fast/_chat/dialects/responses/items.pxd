@@ -25,12 +25,12 @@ cdef class ItemText(Channel):
     cdef Py_ssize_t repeated
 
     cdef object take(self, Outlet outlet, str text)
-    cdef close_span(self, Outlet outlet)
-    cdef begin_part(self, Outlet outlet, Py_ssize_t index)
+    cdef int close_span(self, Outlet outlet) except -1
+    cdef int begin_part(self, Outlet outlet, Py_ssize_t index) except -1
 
     @cython.locals(first=Py_ssize_t, is_empty=bint)
     cdef bint settle(self, Outlet outlet, str final, bint last_part) except -1
-    cdef replace(self, Outlet outlet, str final, bint last_part, Py_ssize_t first)
+    cdef int replace(self, Outlet outlet, str final, bint last_part, Py_ssize_t first) except -1
 
 
 @cython.final

@@ -31,7 +31,7 @@ cdef class Reader(Dialect):
 
     @cython.locals(item=Item)
     cdef bint read_items(self, Frame frame, int kind) except -1
-    cdef read_opening(self, Frame frame, int response, bint is_first)
+    cdef int read_opening(self, Frame frame, int response, bint is_first) except -1
 
     @cython.locals(item=Item)
     cdef Item item_of(self, Frame frame, int id)
@@ -45,14 +45,14 @@ cdef class Reader(Dialect):
     cdef ItemText new_text(self, Item item, str kind, TextChannel target, ItemText twin)
     cdef Py_ssize_t part_index(self, Frame frame, str field) except -2
     cdef Item streamed_item(self, Frame frame)
-    cdef read_delta(self, Frame frame, str field)
+    cdef int read_delta(self, Frame frame, str field) except -1
     cdef read_done(self, Frame frame, str field, int whole, bint is_first_word)
     cdef announce(self, Frame frame, Item item, int value)
     cdef bint is_served(self, Frame frame, Item item, int value, str name) except -1
 
     @cython.locals(kind=str, is_news=bint, seal=Py_ssize_t)
     cdef close_item(self, Frame frame, Item item, int value)
-    cdef close_call(self, Frame frame, Call call, int value, int arguments)
+    cdef int close_call(self, Frame frame, Call call, int value, int arguments) except -1
     cdef str joined(self, Frame frame, int parts, const char* member)
     cdef bint settle(self, Item item, str field, str final) except -1
 
@@ -65,5 +65,5 @@ cdef class Reader(Dialect):
     cdef read_ending(self, Frame frame, int response, str status)
 
     @cython.locals(item=Item, each=Item, value=int)
-    cdef read_output(self, Frame frame, int output)
+    cdef int read_output(self, Frame frame, int output) except -1
     cdef Item claimed(self, Frame frame, Item item, int value)

@@ -57,7 +57,7 @@ cdef class ResponsesWriter(Writer):
     cdef Gathering gathering
     cdef object moderation
 
-    cdef start(self, object facts)
+    cdef int start(self, object facts) except -1
 
     @cython.locals(kind=PartKind, start=Py_ssize_t, size=Py_ssize_t)
     cdef int say(self, Fragment fragment) except -1
@@ -65,17 +65,17 @@ cdef class ResponsesWriter(Writer):
     @cython.locals(item=Item)
     cdef Item add_item(self, str kind)
 
-    cdef open_part(self, PartKind kind, Py_ssize_t start)
+    cdef int open_part(self, PartKind kind, Py_ssize_t start) except -1
 
     @cython.locals(kind=PartKind, item=Item, passage=Passage)
-    cdef close_part(self)
+    cdef int close_part(self) except -1
 
     @cython.locals(item=Item)
-    cdef close_item(self, str status)
+    cdef int close_item(self, str status) except -1
 
-    cdef finish_item(self, Item item, dict value)
+    cdef int finish_item(self, Item item, dict value) except -1
     cdef end_part(self, PartKind kind, object id, object index, object number, dict part, Py_ssize_t noted)
-    cdef correct_text(self, dict correction)
+    cdef int correct_text(self, dict correction) except -1
 
     @cython.locals(item=Item)
     cdef offer_call(self, Call call)
@@ -83,15 +83,15 @@ cdef class ResponsesWriter(Writer):
     @cython.locals(item=Item)
     cdef int write_arguments(self, Call call, str text) except -1
 
-    cdef correct_name(self, Call call, str name)
+    cdef int correct_name(self, Call call, str name) except -1
 
     @cython.locals(item=Item)
-    cdef correct_arguments(self, Call call)
+    cdef int correct_arguments(self, Call call) except -1
 
     cdef str end_arguments(self, Call call, Item item)
-    cdef close_call(self, Call call, Item item)
+    cdef int close_call(self, Call call, Item item) except -1
     cdef write_extra(self, ExtraDelta extra)
-    cdef add_notes(self, str member, list notes)
+    cdef int add_notes(self, str member, list notes) except -1
 
     @cython.locals(item=Item, draft=Draft)
     cdef take_item(self, dict value)
@@ -99,27 +99,27 @@ cdef class ResponsesWriter(Writer):
     @cython.locals(cursor=Cursor, item=OwnItem)
     cdef int say_own(self, PartKind kind, Py_ssize_t start, str text) except -1
 
-    cdef open_own(self, Draft draft)
-    cdef open_own_part(self, OwnItem item, PartKind kind)
+    cdef int open_own(self, Draft draft) except -1
+    cdef int open_own_part(self, OwnItem item, PartKind kind) except -1
     cdef write_notes(self, OwnItem item, str member, list notes)
-    cdef close_own_part(self, OwnItem item, object final)
+    cdef int close_own_part(self, OwnItem item, object final) except -1
 
     @cython.locals(call=Call, cursor=Cursor, mark=Mark, heading=Heading, item=Item)
     cdef bint open_own_call(self) except -1
 
     @cython.locals(call_record=Item, item=OwnItem, passage=Passage)
-    cdef close_own(self, Draft draft)
+    cdef int close_own(self, Draft draft) except -1
 
     @cython.locals(draft=Draft)
     cdef write_gathered(self, bint at_end)
 
     cdef dict place_item(self, dict value)
-    cdef write_whole(self, dict value, str thought, bint is_call)
+    cdef int write_whole(self, dict value, str thought, bint is_call) except -1
 
     @cython.locals(kind=PartKind)
-    cdef write_parts(self, object id, object index, object parts)
+    cdef int write_parts(self, object id, object index, object parts) except -1
 
     @cython.locals(call=Call)
-    cdef finish(self, Done done)
+    cdef int finish(self, Done done) except -1
 
-    cdef write_error(self, str message, object status, str code, bint retryable)
+    cdef int write_error(self, str message, object status, str code, bint retryable) except -1
