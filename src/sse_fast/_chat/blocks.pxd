@@ -17,9 +17,14 @@ cdef class HeldBlock(Channel):
     cdef list deltas
     cdef Py_ssize_t size
 
+    cdef int open(self, str kind, Call call) except -1
     cdef int hold(self, Outlet outlet, Py_ssize_t size) except -1
     cdef object take(self, Outlet outlet, str text)
     cdef int add_delta(self, Outlet outlet, Frame frame, int delta) except -1
+
+
+@cython.locals(block=HeldBlock)
+cdef HeldBlock new_block(str kind, Call call)
 
 
 cdef class BlockReader(Dialect):

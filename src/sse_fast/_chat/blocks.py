@@ -16,7 +16,7 @@ from sse_fast._json.parser import compact, resolve
 class HeldBlock(Channel):
     """A call's block, or a server-side one that is given when it is whole. That one's input comes here."""
 
-    def __init__(self, kind: str, call: Call | None) -> None:
+    def open(self, kind: str, call: Call | None) -> None:
         self.half = None
         self.kind = kind
         self.call = call
@@ -40,6 +40,12 @@ class HeldBlock(Channel):
         if self.deltas is None:
             self.deltas = []
         self.deltas.append(frame.deferred(delta))
+
+
+def new_block(kind: str, call: Call | None) -> HeldBlock:
+    block = HeldBlock.__new__(HeldBlock)
+    block.open(kind, call)
+    return block
 
 
 class BlockReader(Dialect):
@@ -86,12 +92,12 @@ class BlockReader(Dialect):
         """The `arguments` count only if none come in deltas."""
         call = self.stream.open_call(self.choice, index)
         self.stream.describe_call(call, frame.text(id), frame.text(name), None)
-        self.hold(HeldBlock("tool_use", call), frame, index, arguments if frame.filled(arguments) else 0)
+        self.hold(new_block("tool_use", call), frame, index, arguments if frame.filled(arguments) else 0)
         return call
 
     def begin_held(self, kind: str, frame: Frame, index: object, start: int) -> HeldBlock:
         self.stream.admit(index)
-        block = HeldBlock(kind, None)
+        block = new_block(kind, None)
         self.hold(block, frame, index, start)
         return block
 

@@ -23,6 +23,7 @@ cdef class Call(Channel):
     cdef bint in_string
     cdef bint escaped
 
+    cdef int open(self, Py_ssize_t number, Py_ssize_t choice) except -1
     cdef bint is_started(self) noexcept
     cdef bint is_whole(self) noexcept
     cdef bint is_placeholder(self) except -1

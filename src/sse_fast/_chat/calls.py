@@ -17,7 +17,7 @@ class Call(Channel):
     A second one that differs is passed on, which leaves arguments that do not parse.
     """
 
-    def __init__(self, number: int, choice: int) -> None:
+    def open(self, number: int, choice: int) -> None:
         self.half = None
         self.number = number
         self.choice = choice
@@ -28,7 +28,7 @@ class Call(Channel):
         self.closed = False  # The provider has gone on to something else, so it was not cut short here.
         self.incomplete = False  # It must not run,
         self.is_withdrawn = False  # and not only because it was cut short.
-        self.given = Transcript()
+        self.given = Transcript.__new__(Transcript)
         self.second: Transcript | None = None  # An object after a whole one, until it is whole too.
         self.has_two = False
         # Where the arguments so far end, as JSON.

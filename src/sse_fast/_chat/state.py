@@ -205,7 +205,8 @@ class StreamState(Outlet):
         self.admit(slot)
         if choice.calls is None:
             choice.calls = []
-        call = self.last_call = Call(len(choice.calls), choice.index)
+        call = self.last_call = Call.__new__(Call)
+        call.open(len(choice.calls), choice.index)
         call.slot = slot
         choice.calls.append(call)
         return call
