@@ -240,6 +240,11 @@ class ChatDecoder(_LineDecoder[ChatEvent]):
         return self._reader.stream.model
 
     @property
+    def reasoning_field(self) -> str | None:
+        """The member that reasoning comes in, once some has come."""
+        return self._reader.stream.reasoning_field
+
+    @property
     def dialect(self) -> str | None:
         """The dialect's name, once a frame has shown it."""
         return None if self._reader.dialect is None else self._reader.dialect.NAME

@@ -24,6 +24,7 @@ cdef class ItemText(Channel):
     cdef Transcript original
     cdef Py_ssize_t repeated
 
+    cdef int open(self, TextChannel target, list marks, Heading heading) except -1
     cdef object take(self, Outlet outlet, str text)
     cdef int close_span(self, Outlet outlet) except -1
     cdef int begin_part(self, Outlet outlet, Py_ssize_t index) except -1
@@ -54,3 +55,5 @@ cdef class Item:
     cdef ItemText summary
     cdef Py_ssize_t annotations
     cdef bint has_logprobs
+
+    cdef int open(self, object index) except -1

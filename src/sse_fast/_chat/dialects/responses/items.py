@@ -15,13 +15,13 @@ _SPAN_SIZE = 64  # What a span counts for among the copies.
 class ItemText(Channel):
     """An item's text, refusal, reasoning or summary, over all its parts. It passes fragments on to `target`."""
 
-    def __init__(self, target: TextChannel, marks: list[Mark], heading: Heading | None) -> None:
+    def open(self, target: TextChannel, marks: list[Mark], heading: Heading | None) -> None:
         self.half = None
         self.target = target
         self.marks = marks  # The stream's. Each span adds one, so the bound on spans bounds them too.
         self.heading = heading
         self.is_summary = False
-        self.given = Transcript()
+        self.given = Transcript.__new__(Transcript)
         # Where its fragments stand in the target: the spans that are closed, and the one that is still growing.
         self.spans: list[tuple[int, int]] | None = None
         self.has_lost_spans = False
@@ -105,7 +105,7 @@ class ItemText(Channel):
 
 
 class Item:
-    def __init__(self, index: int) -> None:
+    def open(self, index: int) -> None:
         self.index = index
         self.kind: str | None = None
         self.is_announced = False  # An event has carried the item itself, and not only its deltas.

@@ -9,7 +9,8 @@ from sse_fast._chat.state cimport ChoiceState, StreamState
 from sse_fast._json.frame cimport Frame
 
 cdef dict _PART_FIELDS, _NAMED_CALLS
-cdef frozenset _MEDIA
+cdef frozenset _MEDIA, _UNFINISHED
+cdef int _TEXT, _REFUSAL, _REASONING, _SUMMARY, _CALL
 
 
 cdef class Reader(Dialect):
@@ -39,14 +40,14 @@ cdef class Reader(Dialect):
     @cython.locals(item=Item)
     cdef Item new_item(self, object key)
     cdef Call call_of(self, Item item)
-    cdef ItemText text_of(self, Item item, str field)
+    cdef ItemText text_of(self, Item item, int field)
 
     @cython.locals(text=ItemText)
     cdef ItemText new_text(self, Item item, str kind, TextChannel target, ItemText twin)
-    cdef Py_ssize_t part_index(self, Frame frame, str field) except -2
+    cdef Py_ssize_t part_index(self, Frame frame, int field) except -2
     cdef Item streamed_item(self, Frame frame)
-    cdef int read_delta(self, Frame frame, str field) except -1
-    cdef read_done(self, Frame frame, str field, int whole, bint is_first_word)
+    cdef int read_delta(self, Frame frame, int field) except -1
+    cdef read_done(self, Frame frame, int field, int whole, bint is_first_word)
     cdef announce(self, Frame frame, Item item, int value)
     cdef bint is_served(self, Frame frame, Item item, int value, str name) except -1
 
@@ -54,7 +55,7 @@ cdef class Reader(Dialect):
     cdef close_item(self, Frame frame, Item item, int value)
     cdef int close_call(self, Frame frame, Call call, int value, int arguments) except -1
     cdef str joined(self, Frame frame, int parts, const char* member)
-    cdef bint settle(self, Item item, str field, str final) except -1
+    cdef bint settle(self, Item item, int field, str final) except -1
 
     @cython.locals(is_news=bint)
     cdef bint close_reasoning(self, Frame frame, Item item, int value) except -1

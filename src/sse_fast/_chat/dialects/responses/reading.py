@@ -22,7 +22,9 @@ from sse_fast._errors import provider_error
 from sse_fast._json.frame import Frame
 from sse_fast._json.parser import compact, resolve
 
-_PART_FIELDS = {"output_text": "text", "refusal": "refusal", "reasoning_text": "reasoning", "summary_text": "summary"}
+_TEXT, _REFUSAL, _REASONING, _SUMMARY, _CALL = range(5)  # The fields of an item that come in deltas.
+_PART_FIELDS = {"output_text": _TEXT, "refusal": _REFUSAL, "reasoning_text": _REASONING, "summary_text": _SUMMARY}
+_UNFINISHED = frozenset(("incomplete", "failed", "cancelled"))
 _MEDIA = frozenset(kinds.MEDIA)
 _NAMED_CALLS = kinds.NAMED_CALLS
 
@@ -60,6 +62,8 @@ class Reader(Dialect):
         response = frame.get(frame.root, "response")
         if frame.equals(kind, "response.created"):
             self.read_opening(frame, response, True)
+        elif frame.equals(kind, "response.in_progress") or frame.equals(kind, "response.content_part.added"):
+            self.read_opening(frame, response, False)
         elif frame.equals(kind, "response.completed") or frame.equals(kind, "response.done"):
             self.read_ending(frame, response, "completed")
         else:
@@ -81,17 +85,17 @@ class Reader(Dialect):
 
     def read_fragments(self, frame: Frame, kind: int) -> bool:
         if frame.equals(kind, "response.output_text.delta"):
-            self.read_delta(frame, "text")
+            self.read_delta(frame, _TEXT)
         elif frame.equals(kind, "response.reasoning_summary_text.delta"):
-            self.read_delta(frame, "summary")
+            self.read_delta(frame, _SUMMARY)
         elif frame.equals(kind, "response.reasoning_text.delta") or frame.equals(kind, "response.reasoning.delta"):
-            self.read_delta(frame, "reasoning")
+            self.read_delta(frame, _REASONING)
         elif frame.equals(kind, "response.refusal.delta"):
-            self.read_delta(frame, "refusal")
+            self.read_delta(frame, _REFUSAL)
         elif frame.equals(kind, "response.function_call_arguments.delta") or frame.equals(
             kind, "response.custom_tool_call_input.delta"
         ):
-            self.read_delta(frame, "call")
+            self.read_delta(frame, _CALL)
         else:
             return False
         return True
@@ -99,17 +103,17 @@ class Reader(Dialect):
     def read_wholes(self, frame: Frame, kind: int) -> bool:
         root = frame.root
         if frame.equals(kind, "response.output_text.done"):
-            self.read_done(frame, "text", frame.get(root, "text"), True)
+            self.read_done(frame, _TEXT, frame.get(root, "text"), True)
         elif frame.equals(kind, "response.reasoning_summary_text.done"):
-            self.read_done(frame, "summary", frame.get(root, "text"), True)
+            self.read_done(frame, _SUMMARY, frame.get(root, "text"), True)
         elif frame.equals(kind, "response.reasoning_text.done") or frame.equals(kind, "response.reasoning.done"):
-            self.read_done(frame, "reasoning", frame.get(root, "text"), True)
+            self.read_done(frame, _REASONING, frame.get(root, "text"), True)
         elif frame.equals(kind, "response.refusal.done"):
-            self.read_done(frame, "refusal", frame.get(root, "refusal") or frame.get(root, "text"), True)
+            self.read_done(frame, _REFUSAL, frame.get(root, "refusal") or frame.get(root, "text"), True)
         elif frame.equals(kind, "response.function_call_arguments.done"):
-            self.read_done(frame, "call", frame.get(root, "arguments"), True)
+            self.read_done(frame, _CALL, frame.get(root, "arguments"), True)
         elif frame.equals(kind, "response.custom_tool_call_input.done"):
-            self.read_done(frame, "call", frame.get(root, "input"), True)
+            self.read_done(frame, _CALL, frame.get(root, "input"), True)
         elif frame.equals(kind, "response.content_part.done") or frame.equals(
             kind, "response.reasoning_summary_part.done"
         ):
@@ -172,7 +176,8 @@ class Reader(Dialect):
         self.stream.admit(key)
         if type(key) is int and key > self.furthest:
             self.furthest = key
-        item = Item(key if type(key) is int else self.furthest)
+        item = Item.__new__(Item)
+        item.open(key if type(key) is int else self.furthest)
         self.items.append(item)
         return item
 
@@ -181,17 +186,17 @@ class Reader(Dialect):
             item.call = self.stream.open_call(self.choice, None)
         return item.call
 
-    def text_of(self, item: Item, field: str) -> ItemText:
+    def text_of(self, item: Item, field: int) -> ItemText:
         stream = self.stream
-        if field == "text":
+        if field == _TEXT:
             if item.text is None:
                 item.text = self.new_text(item, "message", stream.text_of(self.choice), None)
             return item.text
-        if field == "refusal":
+        if field == _REFUSAL:
             if item.refusal is None:
                 item.refusal = self.new_text(item, "message", stream.refusal_of(self.choice), None)
             return item.refusal
-        if field == "summary":
+        if field == _SUMMARY:
             if item.summary is None:
                 item.summary = self.new_text(item, "reasoning", stream.reasoning_of(self.choice), item.reasoning)
                 item.summary.is_summary = True
@@ -201,16 +206,17 @@ class Reader(Dialect):
         return item.reasoning
 
     def new_text(self, item: Item, kind: str, target: TextChannel, twin: ItemText | None) -> ItemText:
-        text = ItemText(target, self.marks, item.heading)
+        text = ItemText.__new__(ItemText)
+        text.open(target, self.marks, item.heading)
         if twin is not None:
             text.original = twin.given
         if item.kind is None:
             item.kind = kind
         return text
 
-    def part_index(self, frame: Frame, field: str) -> int:
+    def part_index(self, frame: Frame, field: int) -> int:
         root = frame.root
-        return frame.small(frame.get(root, "summary_index") if field == "summary" else frame.get(root, "content_index"))
+        return frame.small(frame.get(root, "summary_index") if field == _SUMMARY else frame.get(root, "content_index"))
 
     def streamed_item(self, frame: Frame) -> Item:
         """The item whose content the frame has. Copilot gives it a new id in every event, and so no heading."""
@@ -224,13 +230,13 @@ class Reader(Dialect):
                     self.marks.append(new_mark("call", item.call.number, False, item.heading))
         return item
 
-    def read_delta(self, frame: Frame, field: str) -> None:
+    def read_delta(self, frame: Frame, field: int) -> None:
         stream = self.stream
         item = self.streamed_item(frame)
         delta = frame.get(frame.root, "delta")
         if not frame.is_text(delta) or item.is_served:
             pass
-        elif field == "call":
+        elif field == _CALL:
             stream.say(self.call_of(item), frame, delta)
         else:
             text, index = self.text_of(item, field), self.part_index(frame, field)
@@ -244,12 +250,12 @@ class Reader(Dialect):
             stream.pass_extra("logprobs", frame, logprobs, 0)
         stream.repeatable = True
 
-    def read_done(self, frame: Frame, field: str, whole: int, is_first_word: bool) -> None:
+    def read_done(self, frame: Frame, field: int, whole: int, is_first_word: bool) -> None:
         item, final = self.streamed_item(frame), frame.text(whole)
         if final is None or item.is_served:
             return
         self.stream.outputs += 1
-        if field == "call":
+        if field == _CALL:
             self.call_of(item).settle(self.stream, final)
             return
         text, index = self.text_of(item, field), self.part_index(frame, field)
@@ -363,22 +369,22 @@ class Reader(Dialect):
             part = frame.next(part)
         return texts[0] if len(texts) == 1 else "".join(texts)
 
-    def settle(self, item: Item, field: str, final: str) -> bool:
+    def settle(self, item: Item, field: int, final: str) -> bool:
         return len(final) > 0 and self.text_of(item, field).settle(self.stream, final, False)
 
     def close_reasoning(self, frame: Frame, item: Item, value: int) -> bool:
         """Of its content and its summary, those count that were streamed, and otherwise the first that has text."""
         is_news = False
         if item.reasoning is not None or item.summary is None:
-            is_news = self.settle(item, "reasoning", self.joined(frame, frame.get(value, "content"), "text"))
+            is_news = self.settle(item, _REASONING, self.joined(frame, frame.get(value, "content"), "text"))
         if item.summary is not None or item.reasoning is None:
-            is_news |= self.settle(item, "summary", self.joined(frame, frame.get(value, "summary"), "text"))
+            is_news |= self.settle(item, _SUMMARY, self.joined(frame, frame.get(value, "summary"), "text"))
         return is_news
 
     def close_message(self, frame: Frame, item: Item, parts: int) -> bool:
         stream = self.stream
-        is_news = self.settle(item, "text", self.joined(frame, parts, "text"))
-        is_news |= self.settle(item, "refusal", self.joined(frame, parts, "refusal"))
+        is_news = self.settle(item, _TEXT, self.joined(frame, parts, "text"))
+        is_news |= self.settle(item, _REFUSAL, self.joined(frame, parts, "refusal"))
         count = 0
         part = frame.first(parts)
         while part:
@@ -404,9 +410,9 @@ class Reader(Dialect):
             stream.report_usage(frame, usage, True)
         self.read_output(frame, frame.get(response, "output"))
         stream.extra_once("moderation", frame, frame.get(response, "moderation"), 0)
-        stated = frame.text(frame.get(response, "status"))
-        if status == "completed":
-            status = stated if stated in ("incomplete", "failed", "cancelled") else "completed"
+        stated = frame.text(frame.get(response, "status")) or status
+        if status == "completed" and stated in _UNFINISHED:
+            status = stated
         error = frame.get(response, "error")
         if status == "failed" or stream.is_substantial(frame, error):
             stream.failure = provider_error({"error": frame.value(error)})
