@@ -9,6 +9,7 @@ from sse_fast._json.frame cimport Frame
 from sse_fast._surrogates cimport has_surrogate
 
 cdef Py_ssize_t MAX_CHOICES, MAX_CALLS, _MOST_REMEMBERED, _REMEMBERED_SIZE
+cdef bint _IS_SOURCE
 cdef object _STOP, _TOOL_CALLS
 
 
@@ -27,7 +28,6 @@ cdef class ChoiceState:
     cdef bint is_cut
     cdef bint is_void
 
-    cdef int open(self, Py_ssize_t index) except -1
     @cython.locals(call=Call)
     cdef object finish_reason(self)
 
@@ -60,7 +60,6 @@ cdef class StreamState(Outlet):
     cdef Py_ssize_t extra_choice
 
     cdef void begin_frame(self, bint is_bare) noexcept
-    cdef int begin(self, Outbox events, Py_ssize_t limit, bint lenient) except -1
     cdef int identify(self, Frame frame, int node, const char* id_name, const char* model_name) except -1
     cdef int refuse_restart(self) except -1
 

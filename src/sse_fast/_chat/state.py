@@ -29,6 +29,7 @@ MAX_CHOICES = 1024
 MAX_CALLS = 16384  # Tool calls, content blocks and output items, over all choices.
 _MOST_REMEMBERED = 256
 _REMEMBERED_SIZE = 8 << 20
+_IS_SOURCE = __file__.endswith(".py")
 _STOP = StopReason.stop
 _TOOL_CALLS = StopReason.tool_calls
 
@@ -38,8 +39,8 @@ def _resolve_members(members: dict[str, object]) -> dict[str, Any]:
 
 
 class ChoiceState:
-    def open(self, index: int) -> None:
-        self.index = index
+    def __init__(self) -> None:
+        self.index = 0
         self.text: TextChannel | None = None  # Each channel is made when it is first used.
         self.reasoning: TextChannel | None = None
         self.refusal: TextChannel | None = None
@@ -62,9 +63,8 @@ class ChoiceState:
 
 
 class StreamState(Outlet):
-    def begin(self, events: Outbox, limit: int, lenient: bool) -> None:
-        self.open(events, limit)
-        self.lenient = lenient
+    def __init__(self) -> None:
+        self.lenient = False
         self.id: str | None = None
         self.model: str | None = None
         self.reasoning_field: str | None = None
@@ -85,7 +85,7 @@ class StreamState(Outlet):
         self.repeatable = False
         self.fragment_node = self.extra_node = self.usage_node = 0
         self.fragment_channel: Channel | None = None
-        self.extra_kind = ""
+        self.extra_kind: str | None = None
         self.extra_choice = 0
 
     def begin_frame(self, is_bare: bool) -> None:
@@ -329,16 +329,18 @@ class StreamState(Outlet):
                 call.cut(self)
 
 
-# Compiled, these take half the time that calling a class does, which counts in a short stream.
+# A compiled object starts with each attribute None or zero. That is all that these two `__init__` methods may do, so
+# they run only where the source does. It counts in a short stream.
 
 
 def new_choice(index: int) -> ChoiceState:
-    choice = ChoiceState.__new__(ChoiceState)
-    choice.open(index)
+    choice = ChoiceState() if _IS_SOURCE else ChoiceState.__new__(ChoiceState)
+    choice.index = index
     return choice
 
 
 def new_stream(events: Outbox, limit: int, lenient: bool) -> StreamState:
-    stream = StreamState.__new__(StreamState)
-    stream.begin(events, limit, lenient)
+    stream = StreamState() if _IS_SOURCE else StreamState.__new__(StreamState)
+    stream.open(events, limit)
+    stream.lenient = lenient
     return stream

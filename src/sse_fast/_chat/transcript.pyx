@@ -10,6 +10,7 @@ from sse_fast._framing.lines cimport Buffer, decode
 
 @cython.final
 @cython.no_gc
+@cython.freelist(4)
 cdef class Transcript:
     """It takes no surrogates. From the first fragment that is not kept, it has a gap, and knows only its `length`."""
 

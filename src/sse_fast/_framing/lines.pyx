@@ -20,6 +20,7 @@ cdef enum:
 
 @cython.final
 @cython.no_gc
+@cython.freelist(4)
 cdef class Buffer:
     """Memory that is reused, and given back when it has grown large."""
 

@@ -86,6 +86,7 @@ cdef class Words:
 
 @cython.final
 @cython.no_gc
+@cython.freelist(4)
 cdef class Frame:
     cdef bint index(self, cursor base, Py_ssize_t size, Node* nodes) except -1:
         """Backs the frame with an index over these bytes, unless that declines. `nodes` has `USUAL_NODES`."""

@@ -178,6 +178,7 @@ cdef class Pattern:
 
 @cython.final
 @cython.no_gc
+@cython.freelist(4)
 cdef class Patterns:
     """The patterns of one stream. Nothing is hashed, and nothing that is learned outlives the stream."""
 
