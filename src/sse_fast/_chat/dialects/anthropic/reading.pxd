@@ -22,6 +22,8 @@ cdef class Reader(BlockReader):
 
     cdef bint claims(self, Frame frame) except -1
     cdef bint read(self, Frame frame) except -1
+
+    @cython.final
     cdef object index_in(self, Frame frame)
     cdef int read_message(self, Frame frame, int message) except -1
     cdef read_ending(self, Frame frame, int ending, int outer)
@@ -36,6 +38,7 @@ cdef class Reader(BlockReader):
     @cython.locals(call=Call)
     cdef int withdraw_calls(self) except -1
 
+    @cython.final
     @cython.locals(block=HeldBlock)
     cdef int read_delta(self, Frame frame, int index, int delta) except -1
 

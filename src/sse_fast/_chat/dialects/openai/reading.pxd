@@ -14,17 +14,26 @@ cdef class Reader(Dialect):
 
     @cython.locals(node=int, has_usage=bint, is_known=bint, repeatable=bint)
     cdef bint read(self, Frame frame) except -1
+
+    @cython.final
     cdef bint read_extra(self, Frame frame, int node, str kind) except -1
+
+    @cython.final
     cdef bint read_usage(self, Frame frame, int usage) except -1
 
+    @cython.final
     @cython.locals(repeatable=bint, message=int)
     cdef bint read_choice(self, Frame frame, int node) except -1
 
+    @cython.final
     @cython.locals(repeatable=bint, beside_fragment=bint, node=int)
     cdef bint read_delta(self, Frame frame, ChoiceState choice, int delta, bint is_whole) except -1
 
+    @cython.final
     @cython.locals(reasoning=int)
     cdef int read_reasoning(self, Frame frame, ChoiceState choice, int delta) except -1
+
+    @cython.final
     cdef int reasoning_in(self, Frame frame, int node, str name, int found) except -1
     cdef int name_reasoning(self, str field) except -1
     cdef int read_reasoning_field(self, Frame frame, ChoiceState choice, int node) except -1

@@ -91,7 +91,8 @@ class Reader(Dialect):
         else:
             stream.say(stream.text_of(choice), frame, frame.get(node, "text"))
             repeatable = not message
-        stream.pass_extra("logprobs", frame, frame.get(node, "logprobs"), choice.index)
+        if logprobs := frame.get(node, "logprobs"):
+            stream.pass_extra("logprobs", frame, logprobs, choice.index)
         # In Bedrock's envelope, Mistral and DeepSeek have only a `stop_reason`.
         reason = frame.text(frame.get(node, "finish_reason") or (0 if delta else frame.get(node, "stop_reason")))
         native = frame.get(node, "native_finish_reason")
