@@ -59,3 +59,6 @@ cdef class BlockReader(Dialect):
     cdef HeldBlock end_block(self, object index)
     cdef object assemble(self, HeldBlock block, object start)
     cdef int flush(self) except -1
+
+    @cython.locals(block=HeldBlock)
+    cdef bint holds_something(self, dict held) except -1

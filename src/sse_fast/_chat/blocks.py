@@ -51,9 +51,6 @@ def new_block(kind: str, call: Call | None) -> HeldBlock:
 class BlockReader(Dialect):
     """The blocks of an unstreamed body have the index None."""
 
-    def __init__(self, stream: StreamState) -> None:
-        self.open(stream)
-
     def open(self, stream: StreamState) -> None:
         self.stream = stream
         self.choice = self.stream.choice(0)
@@ -82,8 +79,8 @@ class BlockReader(Dialect):
         if self.has_restarted and index == 0:  # The same id, or none, has not told a retry from a repeated start.
             self.stream.refuse_restart()
         self.end_block(index)
-        if self.held is not None:
-            self.held.pop(index, None)
+        if self.held is not None and index in self.held:
+            del self.held[index]
         if self.choice.calls:
             last: Call = self.choice.calls[-1]
             last.closed = True
@@ -171,6 +168,12 @@ class BlockReader(Dialect):
 
     def flush(self) -> None:
         self.give_signature()
-        if self.held is not None:
+        if self.held is not None and self.holds_something(self.held):
             for index in list(self.held):
                 self.end_block(index)
+
+    def holds_something(self, held: dict[object, HeldBlock]) -> bool:
+        for block in held.values():  # noqa: SIM110 (a generator would not be compiled to a loop)
+            if block.call is None or block.start is not None:
+                return True
+        return False

@@ -10,6 +10,7 @@ cpdef bint is_labelled_error(Frame frame) except -1
 cdef class Dialect:
     cdef readonly StreamState stream
 
+    cdef int open(self, StreamState stream) except -1
     cdef bint claims(self, Frame frame) except -1
     cdef bint read(self, Frame frame) except -1
     cdef int flush(self) except -1

@@ -35,6 +35,10 @@ class Dialect:
     ENDS_AT_MARKER = False  # `[DONE]` alone makes a stream whole.
 
     def __init__(self, stream: StreamState) -> None:
+        self.open(stream)
+
+    def open(self, stream: StreamState) -> None:
+        """Sets up the attributes. A subclass writes this and not `__init__`, which is slower to call when compiled."""
         self.stream = stream
 
     def claims(self, frame: Frame) -> bool:

@@ -36,7 +36,7 @@ cdef class ChatReader(Receiver):
 
     cdef int read_invocation(self, Frame frame, bint is_known) except -1
 
-    @cython.locals(detector=Dialect)
+    @cython.locals(detector=Dialect, kind=type)
     cdef bint detect(self, Frame frame) except -1
 
     @cython.locals(error=int)

@@ -127,7 +127,9 @@ class ChatReader(Receiver):
             if (self.named is None or self.named == name) and detector.claims(frame):
                 if self.dialect is not None:
                     self.stream = new_stream(self.events, self.stream.limit, self.stream.lenient)
-                self.dialect, self.dialect_name = type(detector)(self.stream), name
+                kind = type(detector)
+                self.dialect, self.dialect_name = kind.__new__(kind), name
+                self.dialect.open(self.stream)
                 return True
         return False
 

@@ -111,5 +111,6 @@ cdef class StreamState(Outlet):
 @cython.locals(choice=ChoiceState)
 cdef ChoiceState new_choice(Py_ssize_t index)
 
+
 @cython.locals(stream=StreamState)
 cpdef StreamState new_stream(Outbox events, Py_ssize_t limit, bint lenient)

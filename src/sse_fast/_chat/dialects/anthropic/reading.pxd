@@ -20,6 +20,7 @@ cdef class Reader(BlockReader):
     cdef TextChannel channel
     cdef Py_ssize_t start
 
+    cdef int open(self, StreamState stream) except -1
     cdef bint claims(self, Frame frame) except -1
     cdef bint read(self, Frame frame) except -1
 

@@ -35,8 +35,8 @@ class Reader(BlockReader):
     }
     KINDS = ("citation", "signature", "delta")
 
-    def __init__(self, stream: StreamState) -> None:
-        self.open(stream)
+    def open(self, stream: StreamState) -> None:
+        BlockReader.open(self, stream)
         self.history: UsageHistory | None = None
         self.withdrawn_calls = 0
         # The block that was opened last.

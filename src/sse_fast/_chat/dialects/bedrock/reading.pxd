@@ -12,6 +12,7 @@ cdef class Reader(BlockReader):
     cdef Py_ssize_t text_start
     cdef bint is_cited
 
+    cdef int open(self, StreamState stream) except -1
     cdef bint claims(self, Frame frame) except -1
     cdef bint is_body(self, Frame frame) except -1
 

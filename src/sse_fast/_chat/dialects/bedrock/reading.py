@@ -29,8 +29,8 @@ class Reader(BlockReader):
     }
     KINDS = ("citation", "signature", "text", "delta")
 
-    def __init__(self, stream: StreamState) -> None:
-        self.open(stream)
+    def open(self, stream: StreamState) -> None:
+        BlockReader.open(self, stream)
         # A text block has no start event: it begins where the last block ended.
         self.text_start = 0
         self.is_cited = False

@@ -10,6 +10,7 @@ cdef class Reader(BlockReader):
 
     cdef bint is_carrier(self, Frame frame, int kind) except -1
     cdef bint is_stop(self, Frame frame, int kind) except -1
+    cdef int open(self, StreamState stream) except -1
     cdef bint claims(self, Frame frame) except -1
     cdef bint is_body(self, Frame frame) except -1
 

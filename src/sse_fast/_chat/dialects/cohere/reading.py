@@ -21,8 +21,8 @@ class Reader(BlockReader):
         "TOOL_CALL": StopReason.tool_calls,
     }
 
-    def __init__(self, stream: StreamState) -> None:
-        self.open(stream)
+    def open(self, stream: StreamState) -> None:
+        BlockReader.open(self, stream)
         self.field: str | None = None  # Where the latest reasoning came.
 
     def is_carrier(self, frame: Frame, kind: int) -> bool:

@@ -12,6 +12,7 @@ cdef dict _NUMBERED_REASONS
 cdef class Reader(Dialect):
     cdef dict open_calls
 
+    cdef int open(self, StreamState stream) except -1
     cdef bint claims(self, Frame frame) except -1
     cdef bint read(self, Frame frame) except -1
     cdef str enum_at(self, Frame frame, int node, dict names)

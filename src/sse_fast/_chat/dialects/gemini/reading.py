@@ -52,7 +52,7 @@ class Reader(Dialect):
     }
     KINDS = ("part", "text")
 
-    def __init__(self, stream: StreamState) -> None:
+    def open(self, stream: StreamState) -> None:
         self.stream = stream
         self.open_calls: dict[int, tuple[Call, PathWriter]] | None = None  # By choice.
 

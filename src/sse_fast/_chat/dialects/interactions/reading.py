@@ -36,8 +36,8 @@ class Reader(BlockReader):
     }
     KINDS = ("citation", "signature", "text", "content", "thought_summary", "delta", "continuation_token")
 
-    def __init__(self, stream: StreamState) -> None:
-        self.open(stream)
+    def open(self, stream: StreamState) -> None:
+        BlockReader.open(self, stream)
         self.has_steps = False
         self.text_start = 0  # How much text there was when the last piece of content began.
 

@@ -6,6 +6,7 @@ from sse_fast._json.frame cimport Frame
 cdef class Reader(Dialect):
     cdef ChoiceState choice
 
+    cdef int open(self, StreamState stream) except -1
     cdef bint claims(self, Frame frame) except -1
     cdef bint read(self, Frame frame) except -1
     cdef int read_message(self, Frame frame, int message) except -1

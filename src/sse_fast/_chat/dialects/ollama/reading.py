@@ -16,7 +16,7 @@ class Reader(Dialect):
     NAME = "ollama"
     REASONS = {"stop": StopReason.stop, "length": StopReason.length, "tool_calls": StopReason.tool_calls}
 
-    def __init__(self, stream: StreamState) -> None:
+    def open(self, stream: StreamState) -> None:
         self.stream = stream
         self.choice = self.stream.choice(0)
 

@@ -10,6 +10,7 @@ cdef class Reader(Dialect):
     cdef CallReader calls
     cdef bint has_reasoning
 
+    cdef int open(self, StreamState stream) except -1
     cdef bint claims(self, Frame frame) except -1
 
     @cython.locals(node=int, has_usage=bint, is_known=bint, repeatable=bint)

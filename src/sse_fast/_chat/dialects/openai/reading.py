@@ -18,7 +18,7 @@ class Reader(Dialect):
     REASONS = {**{reason.value: reason for reason in StopReason}, "function_call": StopReason.tool_calls}
     ENDS_AT_MARKER = True
 
-    def __init__(self, stream: StreamState) -> None:
+    def open(self, stream: StreamState) -> None:
         self.stream = stream
         self.calls: CallReader | None = None
         self.has_reasoning = False

@@ -23,6 +23,7 @@ cdef class Reader(Dialect):
     cdef object tools
     cdef set tool_names
 
+    cdef int open(self, StreamState stream) except -1
     cdef bint claims(self, Frame frame) except -1
 
     @cython.locals(name=str)

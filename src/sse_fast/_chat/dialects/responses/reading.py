@@ -38,7 +38,7 @@ class Reader(Dialect):
     }
     KINDS = frozenset(("annotation", "logprobs", "moderation", *kinds.MEDIA))
 
-    def __init__(self, stream: StreamState) -> None:
+    def open(self, stream: StreamState) -> None:
         self.stream = stream
         self.choice = self.stream.choice(0)
         self.items: list[Item] = []
