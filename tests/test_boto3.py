@@ -1,32 +1,13 @@
 """boto3's streaming responses, with the real client against a loopback server."""
 
-import base64
-import json
-import struct
 import threading
-import zlib
 
 import pytest
+from support.aws import chunk, event
 
 from sse_fast import StreamTimeoutError, TextDelta, aiter_chat, collect, iter_chat
 
 boto3 = pytest.importorskip("boto3")
-
-
-def message(name, payload):
-    """One message of AWS's event-stream framing."""
-    fields = {b":message-type": b"event", b":event-type": name.encode()}
-    head = b"".join(
-        bytes([len(key)]) + key + struct.pack(">BH", 7, len(value)) + value for key, value in fields.items()
-    )
-    body = json.dumps(payload).encode()
-    prelude = struct.pack(">II", 16 + len(head) + len(body), len(head))
-    whole = prelude + struct.pack(">I", zlib.crc32(prelude)) + head + body
-    return whole + struct.pack(">I", zlib.crc32(whole))
-
-
-def chunk(frame):
-    return message("chunk", {"bytes": base64.b64encode(json.dumps(frame).encode()).decode()})
 
 
 @pytest.fixture(params=["converse", "invoke"])
@@ -46,8 +27,8 @@ def bedrock(request, server, monkeypatch):
     call.reply = reply
     call.stream_of = lambda response: response["stream" if request.param == "converse" else "body"]
     if request.param == "converse":
-        call.say = lambda text: message("contentBlockDelta", {"contentBlockIndex": 0, "delta": {"text": text}})
-        call.end = message("messageStop", {"stopReason": "end_turn"}) + message("metadata", {"usage": {}})
+        call.say = lambda text: event("contentBlockDelta", {"contentBlockIndex": 0, "delta": {"text": text}})
+        call.end = event("messageStop", {"stopReason": "end_turn"}) + event("metadata", {"usage": {}})
     else:
         call.say = lambda text: chunk({"choices": [{"delta": {"content": text}}]})
         call.end = chunk({"choices": [{"delta": {}, "finish_reason": "stop"}]})
@@ -73,7 +54,7 @@ def test_a_stall(bedrock):
 
 
 def test_a_stream_that_boto3_has_begun_is_refused(bedrock):
-    response = bedrock([message("messageStart", {"role": "assistant"}) + chunk({})])
+    response = bedrock([event("messageStart", {"role": "assistant"}) + chunk({})])
     with pytest.raises(TypeError, match="would block"):
         aiter_chat(response)
     next(iter(bedrock.stream_of(response)))

@@ -1,18 +1,14 @@
 """`install` and `accelerate` under the SDKs."""
 
 import asyncio
-import base64
 import gc
-import json
 import random
-import struct
 import subprocess
 import sys
 import threading
-import zlib
 
 import pytest
-from support import streams
+from support import aws, streams
 from support.frames import DONE, SAY, START, STOP, frame, typed
 from support.sdks import CALLS, check_same_chunks, counting_builds, installed, make_client, observe
 
@@ -376,17 +372,7 @@ def test_bedrock_keeps_its_own_framing(server, monkeypatch):
     monkeypatch.setenv("AWS_EC2_METADATA_DISABLED", "true")
     pytest.importorskip("boto3")
 
-    def message(event):
-        payload = json.dumps({"bytes": base64.b64encode(event.data.encode()).decode()}).encode()
-        pairs = [(b":event-type", b"chunk"), (b":content-type", b"application/json"), (b":message-type", b"event")]
-        headers = b"".join(
-            bytes([len(name)]) + name + struct.pack(">BH", 7, len(value)) + value for name, value in pairs
-        )
-        prelude = struct.pack(">II", len(headers) + len(payload) + 16, len(headers))
-        framed = prelude + struct.pack(">I", zlib.crc32(prelude)) + headers + payload
-        return framed + struct.pack(">I", zlib.crc32(framed))
-
-    body = b"".join(map(message, sse_fast.iter_sse(RUNS["anthropic"])))
+    body = b"".join(aws.chunk(event.data.encode()) for event in sse_fast.iter_sse(RUNS["anthropic"]))
     url = server.reply(body, content_type="application/vnd.amazon.eventstream").url
     with anthropic.AnthropicBedrock(
         aws_region="us-east-1", aws_access_key="unused", aws_secret_key="unused", base_url=url
