@@ -64,8 +64,8 @@ def test_floor(label, name, source):
 @READS
 @pytest.mark.parametrize("reader", peers.chat_readers("openai"))
 def test_chat(request, label, name, source, read, reader):
-    if source.dialect is None:
-        pytest.skip("no chat stream")
+    if source.dialect not in peers.TYPED:
+        pytest.skip("no chat stream that a peer reads")
     readers = peers.chat_readers(source.dialect)
     source = read_right(request, source, readers, lambda run, stream: "".join(run([stream.body])) == stream.said)
     source, streams = reads_of(source, read)

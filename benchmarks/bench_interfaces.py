@@ -14,7 +14,7 @@ from langchain_core.output_parsers import StrOutputParser
 from langchain_core.outputs import ChatGenerationChunk
 from langchain_core.prompts import ChatPromptTemplate
 
-from sse_fast import ChatDecoder, TextDelta, acollect, aiter_chat, collect, iter_chat, iter_sse
+from sse_fast import ChatDecoder, ChatResponse, TextDelta, acollect, aiter_chat, collect, iter_chat, iter_sse
 from sse_fast.runnable import ChatModel, Message, from_sse, to_sse
 
 
@@ -33,8 +33,8 @@ async def exhaust(items):
         pass
 
 
-def iterate(chunks):
-    for _ in iter_chat(chunks):
+def iterate(events):
+    for _ in events:
         pass
 
 
@@ -46,7 +46,15 @@ def feed(chunks):
     decoder.finish()
 
 
-SYNC = {"iter_chat": iterate, "feed": feed, "collect": lambda chunks: collect(iter_chat(chunks))}
+SYNC = {
+    "iter_chat": lambda chunks: iterate(iter_chat(chunks)),
+    "think_tags": lambda chunks: iterate(iter_chat(chunks, think_tags=True)),
+    "idle_timeout": lambda chunks: iterate(iter_chat(chunks, idle_timeout=10)),
+    "feed": feed,
+    "collect": lambda chunks: collect(iter_chat(chunks)),
+    "to_dict": lambda chunks: collect(iter_chat(chunks)).to_dict(),
+    "from_dict": lambda chunks: ChatResponse.from_dict(collect(iter_chat(chunks)).to_dict()),
+}
 ASYNC = {
     "aiter_chat": lambda chunks: exhaust(aiter_chat(arriving(chunks))),
     "acollect": lambda chunks: acollect(aiter_chat(arriving(chunks))),

@@ -64,7 +64,7 @@ def said_in(parts):
 @TARGETS
 @pytest.mark.parametrize("writer", ["sse-fast", "sse-fast async", "typed msgspec loop"])
 def test_writing(request, label, name, source, target, writer):
-    if source.dialect is None:
+    if source.dialect not in peers.TYPED:
         pytest.skip("no chat stream")
     streams = [inputs.cut(stream.body, "frame") for stream in source.streams]
     run = {

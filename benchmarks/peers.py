@@ -103,7 +103,7 @@ def _dict_openai(frame: Any) -> Any:
 _Call = _struct("Call", function=_struct("Function", arguments=str))
 _Delta = _struct("Delta", content=str, reasoning_content=str, reasoning=str, tool_calls=list[_Call])
 _Candidate = _struct("Candidate", content=_struct("Content", parts=list[_struct("Part", text=str)]), finishReason=str)
-_TYPED: dict[str, tuple[Any, Callable[[Any], Any]]] = {
+TYPED: dict[str, tuple[Any, Callable[[Any], Any]]] = {
     "openai": (
         _struct("Chunk", choices=list[_struct("Choice", delta=_Delta, finish_reason=str)], usage=dict),
         _typed_openai,
@@ -126,7 +126,7 @@ _UNTYPED: dict[str, Callable[[Any], Any]] = {
 
 
 def chat_readers(dialect: str) -> dict[str, Callable[[Chunks], list[str]]]:
-    kind, take = _TYPED[dialect]
+    kind, take = TYPED[dialect]
     return {
         "sse-fast": lambda chunks: said(sse_fast.iter_chat(chunks)),
         "sse-fast with orjson": lambda chunks: said(sse_fast.iter_chat(chunks, loads=orjson.loads)),
