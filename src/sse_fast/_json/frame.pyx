@@ -29,7 +29,7 @@ cdef inline bint same_ends(cursor one, const char* other, size_t size, size_t wi
     return memcmp(one, other, width) == 0 and memcmp(one + size - width, other + size - width, width) == 0
 
 
-cdef inline bint same(cursor one, const char* other, size_t size) noexcept:
+cdef inline bint same_bytes(cursor one, const char* other, size_t size) noexcept:
     """For short texts, where calling `memcmp` would take longer than comparing. The last comparison may overlap."""
     cdef size_t at = 0
     if size < 4:
@@ -148,7 +148,7 @@ cdef class Frame:
             return self.search(node, name)
         if not hint:
             return 0
-        if member.parent != node or member.name_size != size or not same(self.base + member.name, name, size):
+        if member.parent != node or member.name_size != size or not same_bytes(self.base + member.name, name, size):
             return self.search(node, name)
         member.marks |= SEEN
         return 0 if member.kind == c"n" else hint
@@ -165,7 +165,7 @@ cdef class Frame:
         cdef Node* string = self.nodes + node
         if cython.unlikely(string.escaped):
             return self.pass_text(node) == decode(text, size)
-        return string.kind == c'"' and same(self.base + string.start + 1, text, size)
+        return string.kind == c'"' and same_bytes(self.base + string.start + 1, text, size)
 
     cdef bint move_to_index(self, int* twins) except -1:
         """Carries the marks of a parsed frame over to an index of its bytes. `twins` gets each node's new number."""
