@@ -64,6 +64,7 @@ cdef class Pattern:
     cdef int trace(self, Frame frame, int node) noexcept:
         """Adds the spans of a value, and gives the first node after it."""
         cdef Node* value = frame.nodes + node
+        cdef Node* inner
         cdef cursor at = self.base + value.start
         cdef cursor end = self.base + value.end
         cdef bint container = value.kind == c"{" or value.kind == c"["
@@ -80,7 +81,14 @@ cdef class Pattern:
                 self.add_span(at + 1, end - 1, THE_FRAGMENT, True)
         elif container and (value.marks & (OPENED | NAMES_SEEN) or node == ROOT):
             while after < frame.count and frame.nodes[after].start < value.end:
-                after = self.trace(frame, after)
+                inner = frame.nodes + after
+                if inner.marks or inner.kind | 0x20 == c"{":
+                    after = self.trace(frame, after)
+                    continue
+                # Most values are scalars that nothing has asked for, and need no call of their own.
+                if self.span_count < MAX_SPANS - NEEDED_SPANS:
+                    self.add_span(self.base + inner.start, self.base + inner.end, ANY_SCALAR, False)
+                after += 1
         elif not value.marks:
             accepts = ANY_VALUE if container else ANY_SCALAR
         elif is_filled(at, end):

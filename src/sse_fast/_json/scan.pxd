@@ -105,6 +105,15 @@ cdef inline cursor string_end(cursor at, cursor stop, bint* escaped) noexcept:
 
 cdef inline cursor digits_end(cursor at, cursor stop) noexcept:
     cdef cursor start = at
+    cdef uint64_t ones = 0x0101010101010101ULL
+    cdef uint64_t others
+    while stop - at >= 8:
+        # Neither sum sets a digit's top bit. Only what is no digit carries, and only into the bytes after it.
+        others = ((load(at) + ones * 0x46) | (load(at) - ones * 0x30)) & ones << 7
+        if others:
+            at += first_byte(others)
+            return at if at > start else NULL
+        at += 8
     while at < stop and c"0" <= at[0] <= c"9":
         at += 1
     return at if at > start else NULL
