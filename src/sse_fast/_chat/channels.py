@@ -59,8 +59,7 @@ class Outlet:
 
 
 class Channel:
-    def __init__(self) -> None:
-        self.half: str | None = None  # The first half of a surrogate pair, which the next fragment may complete.
+    half: str | None  # The first half of a surrogate pair, which the next fragment may complete.
 
     def add(self, outlet: Outlet, text: str) -> Any:
         """Takes a fragment, and gives its event or None. A lone half of a surrogate pair becomes U+FFFD."""

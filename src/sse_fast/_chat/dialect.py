@@ -7,7 +7,7 @@ from typing import Any
 
 from sse_fast._chat.counts import with_prompt_of
 from sse_fast._chat.events import StopReason, Usage, usage_from
-from sse_fast._chat.reasons import Meaning, meaning_of
+from sse_fast._chat.reasons import OWN_REASONS, Meaning, meaning_of
 from sse_fast._chat.state import ChoiceState, StreamState
 from sse_fast._errors import ProviderError
 from sse_fast._json.frame import Frame
@@ -16,7 +16,6 @@ NO_USAGE = Usage()
 _NO_REASONS: dict[str, StopReason] = {}
 _NO_KINDS: Collection[str] = ()
 _MARKERS = {"correction", "incomplete", "think_tag", "tool_call"}
-_OWN_REASONS = {reason.value: reason for reason in StopReason}  # Gateways leave these in other dialects.
 _LENGTH = StopReason.length
 _CONTENT_FILTER = StopReason.content_filter
 
@@ -81,7 +80,7 @@ class Dialect:
         """Takes a finish reason. `detail` is the node of the provider's explanation, if it has one."""
         self.stream.changed = self.stream.has_finish_reason = True
         self.stream.keep(len(raw) - len(choice.raw_reason or ""))
-        reason = self.REASONS.get(raw) or _OWN_REASONS.get(raw)
+        reason = self.REASONS.get(raw) or OWN_REASONS.get(raw)  # Gateways leave ours in other dialects.
         choice.raw_reason, choice.reason = raw, raw if reason is None else reason
         choice.is_cut, choice.is_void = reason is _LENGTH, reason is _CONTENT_FILTER
         if reason is None:

@@ -4,6 +4,9 @@ import re
 from enum import Enum, auto
 from functools import lru_cache
 
+from sse_fast._chat.events import StopReason
+
+OWN_REASONS = {reason.value: reason for reason in StopReason}
 _LONGEST = 100
 _STOPPED_EARLY = ("incomplete", "max_messages", "other", "pause_turn", "reasoning_deadline_exceeded", "time_limit")
 

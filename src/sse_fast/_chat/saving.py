@@ -3,13 +3,13 @@
 import math
 from typing import Any, get_args
 
-from sse_fast._chat.events import ExtraDelta, StopReason, Usage
+from sse_fast._chat.events import ExtraDelta, Usage
 from sse_fast._chat.names import DialectName
 from sse_fast._chat.plain import CHAT_TYPES, fields_of
+from sse_fast._chat.reasons import OWN_REASONS
 from sse_fast._chat.response import ChatResponse, Choice, ToolCall
 
 VERSION = 2
-_REASONS = {reason.value: reason for reason in StopReason}
 _TEXT, _NUMBER = (str, type(None)), (int,)
 # Each record's members, and the types that they may have.
 _MEMBERS: dict[type, dict[str, tuple[type, ...]]] = {
@@ -108,7 +108,7 @@ def _choice(value: object) -> Choice:
     members["order"] = [tuple(run) for run in members["order"]]
     members["tool_calls"] = [ToolCall(**_checked(ToolCall, call)) for call in members["tool_calls"]]
     members["extras"] = [ExtraDelta(**_checked(ExtraDelta, extra)) for extra in members["extras"]]
-    members["finish_reason"] = _REASONS.get(members["finish_reason"], members["finish_reason"])
+    members["finish_reason"] = OWN_REASONS.get(members["finish_reason"], members["finish_reason"])
     return Choice(**members)
 
 

@@ -6,12 +6,12 @@ from collections.abc import Mapping
 from enum import Enum
 from typing import Any
 
-from sse_fast import Choice, Done, StopReason
+from sse_fast import Choice, Done
 from sse_fast._chat.plain import CHAT_TYPES, fields_of
+from sse_fast._chat.reasons import OWN_REASONS
 
 TAG = "$type"
 _BY_NAME: dict[str, Any] = {kind.__name__: kind for kind in CHAT_TYPES}
-_REASONS = {reason.value: reason for reason in StopReason}
 
 
 class NoJSONFormError(TypeError):
@@ -77,4 +77,4 @@ def unpack(value: Any) -> Any:
 
 
 def _reason(raw: Any) -> Any:
-    return _REASONS.get(raw, raw)
+    return OWN_REASONS.get(raw, raw)

@@ -9,11 +9,10 @@ from sse_fast._steps cimport END, Course, Step, new_step, next_of
 import logging
 
 from sse_fast._chat.writing.errors import UnwritableError
-from sse_fast._chat.writing.targets import TARGETS, target_of
+from sse_fast._chat.writing.targets import target_of
 from sse_fast._errors import ProviderError, StreamError, TruncatedStreamError
 
 cdef object logger = logging.getLogger("sse_fast.writing")
-cdef dict WRITERS = {dialect: target.writer for dialect, target in TARGETS.items()}
 
 
 @cython.final
@@ -44,7 +43,7 @@ cdef class ChatEncoder:
     cdef int configure(
         self, str dialect, str id, str model, object describe, object source, bint include_usage, Py_ssize_t limit
     ) except -1:
-        cdef Writer writer = (WRITERS.get(dialect) or target_of(dialect).writer)()
+        cdef Writer writer = target_of(dialect).writer()
         writer.configure(source, id, model, limit, include_usage)
         with cython.critical_section(self):
             if self.writer is not None:

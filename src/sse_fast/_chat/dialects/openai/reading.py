@@ -8,6 +8,7 @@ from sse_fast._chat.counts import number, usage_of
 from sse_fast._chat.dialect import Dialect, is_labelled_error
 from sse_fast._chat.dialects.openai.calls import CallReader
 from sse_fast._chat.events import StopReason, Usage
+from sse_fast._chat.reasons import OWN_REASONS
 from sse_fast._chat.state import ChoiceState, StreamState
 from sse_fast._errors import malformed, provider_error
 from sse_fast._json.frame import Frame
@@ -15,7 +16,7 @@ from sse_fast._json.frame import Frame
 
 class Reader(Dialect):
     NAME = "openai"
-    REASONS = {**{reason.value: reason for reason in StopReason}, "function_call": StopReason.tool_calls}
+    REASONS = {**OWN_REASONS, "function_call": StopReason.tool_calls}
     ENDS_AT_MARKER = True
 
     def open(self, stream: StreamState) -> None:
