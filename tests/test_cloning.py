@@ -16,7 +16,7 @@ from contextlib import contextmanager
 import pytest
 from support import streams
 from support.frames import frame, typed
-from support.sdks import CALLS, counting_builds, installed, make_client, observe
+from support.sdks import CALLS, counting_builds, glance, installed, make_client, observe
 
 openai = pytest.importorskip("openai")
 anthropic = pytest.importorskip("anthropic")
@@ -48,7 +48,9 @@ class Reader:
         self.built.clear()
         with installed(self.name):
             assert observe(create(self.client)) == self.stock
-        return len(self.built)
+            count = len(self.built)
+            assert glance(create(self.client)) == self.stock
+        return count
 
 
 @contextmanager

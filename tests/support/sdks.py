@@ -61,6 +61,17 @@ def observe(stream):
     return seen, failure
 
 
+def glance(stream):
+    """The same as `observe` gives, to a reader that keeps no chunk, so that later ones are made out of earlier ones."""
+    seen = []
+    try:
+        for chunk in stream:
+            seen.append(anatomy(chunk, []))
+    except Exception as error:
+        return seen, (type(error), str(error))
+    return seen, None
+
+
 def check_same_chunks(dialect, client):
     name, create = CALLS[dialect]
     stock = observe(create(client))

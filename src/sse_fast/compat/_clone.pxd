@@ -24,10 +24,11 @@ cdef class Cloner:
     cdef Plan plan
     cdef object chunk
     cdef bint is_unchanged  # The loop has handed that event's JSON to the builder as it was.
-    cdef Py_ssize_t run  # How many frames before it, in a row, had its plan.
+    cdef object last, last_but_one  # The chunks that were made last.
 
     cpdef clone(self, SDKEvent event)
     cdef object repeat(self, str name, cursor start, Py_ssize_t size, bint* has_matched)
+    cdef object make(self, Plan plan, list values)
     cdef bytes read_shape(self, SDKEvent event, Node* nodes, Shape* shape)
     cdef bint look_up(self, SDKEvent event, bint wants_pattern) except -1
     cdef int learn_pattern(self, str name, Shape* shape, list values) except -1

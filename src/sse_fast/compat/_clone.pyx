@@ -6,6 +6,7 @@ name and outline has come through it unchanged. A frame that repeats another is 
 """
 
 cimport cython
+from cpython.object cimport PyObject
 from cpython.unicode cimport PyUnicode_AsUTF8AndSize
 from libc.string cimport memcmp
 
@@ -17,11 +18,11 @@ from sse_fast.compat._catalog cimport Catalog, catalog_of
 from sse_fast.compat._decoders cimport SDKEvent
 from sse_fast.compat._plans cimport Plan, plan_for
 from sse_fast.compat._positions cimport Position
+from sse_fast.compat._reuse cimport renewed
 from sse_fast.compat._shapes cimport UNIFORM, Shape, Slot, find_shape, fresh, slot_value, slot_values, sort_of
 
 cdef enum:
     MOST_OUTLINES = 64
-    SHORT_RUN = 8  # A pattern does not pay for itself in a run of so few frames.
 
 
 cdef inline cursor data_of(SDKEvent event, Py_ssize_t* size) except NULL:
@@ -54,8 +55,8 @@ cdef class ChunkPattern(Pattern):
                 if frame.nodes[shape.slots[slot].node].start == self.spans[span].start:
                     self.slots[span], self.slot_numbers[span] = shape.slots[slot], slot
 
-    cdef object fill(self, Found* found):
-        """The chunk of a frame that has matched, or None if a hole has a value of another sort."""
+    cdef bint fill(self, Found* found) except -1:
+        """Takes the values of a frame that has matched. It gives False if a hole has one of another sort."""
         cdef Span* hole = self.holes
         cdef Slot* slot
         cdef cursor at, end
@@ -63,13 +64,13 @@ cdef class ChunkPattern(Pattern):
             at, end, slot = found.starts[hole.number], found.ends[hole.number], self.slots + hole.number
             if slot.sort == UNIFORM:  # Only an index can tell the sort of another.
                 if end - at != hole.end - hole.start or memcmp(at, self.base + hole.start, end - at) != 0:
-                    return None
+                    return False
             elif sort_of(<Position>slot.position, at, end) != slot.sort or (value := slot_value(at, end)) is None:
-                return None
+                return False
             else:
                 self.values[self.slot_numbers[hole.number]] = value
             hole += 1
-        return self.plan.make(self.values)
+        return True
 
 
 @cython.final
@@ -123,7 +124,13 @@ cdef class Cloner:
         cdef cursor end
         cdef ChunkPattern pattern = <ChunkPattern>self.patterns.match(start, start + size, &found, &end)
         has_matched[0] = pattern is not None and end == start + size and pattern.name == name
-        return pattern.fill(&found) if has_matched[0] else None
+        return self.make(pattern.plan, pattern.values) if has_matched[0] and pattern.fill(&found) else None
+
+    cdef object make(self, Plan plan, list values):
+        """A caller's loop still holds the last chunk, but mostly not the one before."""
+        chunk = renewed(plan, <PyObject*>self.last_but_one, values)
+        self.last_but_one, self.last = self.last, chunk
+        return chunk
 
     cdef bytes read_shape(self, SDKEvent event, Node* nodes, Shape* shape):
         """The key of the event's shape, or None. The caller releases the frame."""
@@ -140,13 +147,13 @@ cdef class Cloner:
         self.looked_up, self.chunk = event, None
         try:
             self.plan = self.catalog.plans.get(self.read_shape(event, nodes, &shape))
-            self.run = self.run + 1 if self.plan is before else 0
             if self.plan is None or (values := slot_values(self.frame, &shape)) is None:
                 return False
-            self.chunk = self.plan.make(values)
+            self.chunk = self.make(self.plan, values)
             if self.chunk is None or self.passed.get(self.plan.outline, False) != event.event:
                 return False
-            if wants_pattern and self.run >= SHORT_RUN and self.patterns.worth_learning():
+            # Most frames stand alone, and a pattern would not pay for itself.
+            if wants_pattern and self.plan is before and self.patterns.worth_learning():
                 self.learn_pattern(event.event, &shape, values)
             return True
         finally:

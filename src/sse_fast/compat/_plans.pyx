@@ -8,6 +8,7 @@ frame that it came from. It never changes once made, and what it makes shares no
 cimport cython
 from cpython.dict cimport PyDict_Copy
 from cpython.object cimport PyObject
+from cpython.ref cimport Py_INCREF
 from cpython.set cimport PySet_New
 
 from sse_fast._framing.lines cimport decode
@@ -20,19 +21,14 @@ from functools import lru_cache
 from inspect import getattr_static
 from types import GetSetDescriptorType, MemberDescriptorType
 
-cdef extern from "Python.h":
+cdef extern from "structmember.h":
     ctypedef struct Slots "PyTypeObject":
         object (*tp_alloc)(Slots*, Py_ssize_t)
-        int (*tp_descr_set)(object, object, object) except -1
-
-cdef enum:
-    # Kinds of plan.
-    FIXED  # It is in its parent's prototype.
-    PASSED  # A slot's value.
-    AS_FLOAT  # A slot's integer, as a float.
-    LIST
-    MAPPING
-    MODEL
+    ctypedef struct PyMemberDef:
+        Py_ssize_t offset
+    ctypedef struct PyMemberDescrObject:
+        PyMemberDef* d_member
+    int PyObject_GenericSetDict(object owner, object attributes, void* context) except -1
 
 cdef tuple STATE = ("__pydantic_extra__", "__pydantic_fields_set__", "__pydantic_private__")
 
@@ -46,18 +42,26 @@ cdef inline bint is_same(object value, object other) except -1:
     return value is other or (type(value) is type(other) and repr(value) == repr(other))
 
 
-cdef inline int put(object descriptor, object model, object value) except -1:
-    return (<Slots*>(<PyObject*>descriptor).ob_type).tp_descr_set(descriptor, model, value)
+cdef inline void put(object model, Py_ssize_t offset, object value) noexcept:
+    """Fills one of the empty `__slots__` of a new model."""
+    Py_INCREF(value)
+    pointer_at(<PyObject*>model, offset)[0] = <PyObject*>value
+
+
+cdef tuple flattened(dict members):
+    return tuple([each for pair in members.items() for each in pair])
 
 
 @lru_cache(maxsize=1024)
-def setters_of(model):
-    """The descriptors of a model's state, or None. They spare each clone `__new__` and four lookups."""
-    slots = tuple([getattr_static(model, name, None) for name in STATE])
+def offsets_of(model):
+    """Where a model has its `STATE`, or None. That spares each clone `__new__` and four lookups."""
+    slots = [getattr_static(model, name, None) for name in STATE]
     own = next((vars(base)["__dict__"] for base in model.__mro__ if "__dict__" in vars(base)), None)
-    if type(own) is GetSetDescriptorType and all([type(slot) is MemberDescriptorType for slot in slots]):
-        return (own, *slots)
-    return None
+    if type(own) is not GetSetDescriptorType or any([type(slot) is not MemberDescriptorType for slot in slots]):
+        return None
+    if any([slot.__name__ != name or slot.__objclass__ not in model.__mro__ for name, slot in zip(STATE, slots)]):
+        return None
+    return tuple([(<PyMemberDescrObject*><PyObject*>slot).d_member.offset for slot in slots])
 
 
 @lru_cache(maxsize=1024)
@@ -95,10 +99,10 @@ cdef class Plan:
         if self.kind != MODEL:
             return made
         model = (<Slots*>self.model).tp_alloc(<Slots*>self.model, 0)
-        put(self.setters[0], model, made)
-        put(self.setters[1], model, extras)
-        put(self.setters[2], model, PySet_New(self.fields_set))
-        put(self.setters[3], model, None)
+        PyObject_GenericSetDict(model, made, NULL)
+        put(model, self.extras_at, extras)
+        put(model, self.fields_set_at, PySet_New(self.fields_set))
+        put(model, self.private_at, None)
         return model
 
 
@@ -153,15 +157,20 @@ cdef class Planner:
             fits = self.plan_mapping(plan, members, position, built)
         else:
             fits = type(built) in position.models and self.plan_model(plan, members, position, built)
-        return plan if fits else None
+        if not fits:
+            return None
+        if plan.prototype is not None:
+            plan.entries = tuple(plan.prototype) if plan.kind == LIST else flattened(plan.prototype)
+            plan.extra_entries = flattened(plan.extras or {})
+        return plan
 
     cdef bint add_part(self, Plan plan, int node, Position position, object place, object key) except -1:
-        """Takes the frame's value out of the prototype or the extras."""
+        """Puts a plan in the place of the frame's value, in the prototype or the extras."""
         cdef Plan part = self.plan(node, position, place[key])
         if part is not None and part.kind != FIXED:
             part.key, part.is_extra = key, place is plan.extras
             plan.parts.append(part)
-            place[key] = None
+            place[key] = part
         return part is not None
 
     cdef bint plan_list(self, Plan plan, list elements, Position position, list built) except -1:
@@ -181,13 +190,16 @@ cdef class Planner:
 
     cdef bint plan_model(self, Plan plan, dict members, Position position, object built) except -1:
         cdef dict fields = fields_of(type(built))
-        plan.kind, plan.model, plan.setters, plan.parts = MODEL, type(built), setters_of(type(built)), []
-        if plan.setters is None or built.__pydantic_private__ is not None or len(built.__dict__) != len(fields):
+        offsets = offsets_of(type(built))
+        if offsets is None or built.__pydantic_private__ is not None or len(built.__dict__) != len(fields):
             return False
+        plan.kind, plan.model, plan.parts = MODEL, type(built), []
+        plan.extras_at, plan.fields_set_at, plan.private_at = offsets
         if type(built.__pydantic_fields_set__) is not set or type(built.__pydantic_extra__) is not dict:
             return False
         plan.prototype, plan.extras = dict(built.__dict__), dict(built.__pydantic_extra__)
         plan.fields_set = set(built.__pydantic_fields_set__)
+        plan.copied_fields_set = PySet_New(plan.fields_set)
         explained = {*plan.extras}
         if explained != members.keys() - fields.keys():
             return False
