@@ -264,6 +264,8 @@ ODD_PARTS = {
     "in another field": [WORD.replace(b"data", b"date")],
     "with a line end": [WORD.replace(b"word", b"wo\nrd")],
     "not UTF-8": [WORD.replace(b"word", b"w\xffrd")],
+    "not ASCII": [WORD.replace(b"word", "wö\u2028\U0001f600".encode())],
+    "with half a character": [WORD.replace(b"word", b"w\xed\xa0\xbd")],
     "empty": [b"data: \n\n"],
 }
 

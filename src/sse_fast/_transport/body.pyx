@@ -14,6 +14,7 @@ from sse_fast._transport.readers cimport Reader, answer_once
 from importlib import import_module
 
 cdef object h11 = None  # It comes with httpx, which is optional.
+cdef tuple CHUNK_END = (b"\r\n", 2)  # What h11 has left to skip after a chunk's content, since 0.16 and before.
 
 
 @cython.final
@@ -28,7 +29,7 @@ cdef class Body:
     cdef Py_ssize_t at
     cdef WholeChunks chunks  # The whole chunks that come next in it.
     cdef bint held, finished
-    cdef bint between_chunks  # Where h11 stands, with nothing in its buffer.
+    cdef bint between_chunks  # Where h11 stands, once it has read its buffer.
     cdef bint for_h11  # What comes next in `data` is no whole, ordinary chunk.
 
     def __cinit__(self, parser, Reader reader not None, bint chunked):
@@ -46,7 +47,11 @@ cdef class Body:
         self.data = bytes(unread.maybe_extract_at_most(len(unread)) or b"")
         self.at = 0
         self.held = True
-        self.between_chunks = self.for_h11 = False
+        self.for_h11 = False
+        self.between_chunks = self.chunked and self.framing._bytes_to_discard in CHUNK_END and self.data[:2] == b"\r\n"
+        if self.between_chunks:  # h11 can pass this line end whenever it is next asked.
+            self.parser.receive_data(b"\r\n")
+            self.at = 2
 
     cpdef release(self):
         """Lets the stock client go on."""

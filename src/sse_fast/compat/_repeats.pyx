@@ -1,6 +1,7 @@
 """Clones an SDK stream's chunks straight from the connection, around the SDK's generators and the client's."""
 
 cimport cython
+from cpython.unicode cimport PyUnicode_DecodeUTF8
 
 from sse_fast._framing.lines cimport is_ascii, starts
 from sse_fast._framing.sse cimport SSEDecoder
@@ -12,6 +13,14 @@ cdef inline bint is_between_events(SSEDecoder decoder) noexcept:
     if decoder.tail.size or decoder.after_cr or decoder.strip_bom or decoder.first_data is not None:
         return False
     return decoder.name is None and decoder.next_id is None and decoder.next_retry is None
+
+
+cdef bint is_utf8(const char* data, Py_ssize_t size) except -1:
+    try:
+        PyUnicode_DecodeUTF8(data, size, NULL)
+    except UnicodeDecodeError:
+        return False
+    return True
 
 
 @cython.final
@@ -56,6 +65,6 @@ cdef class Repeats:
         cdef bint has_matched
         if size < 8 or not starts(part, size, b"data: ", 6) or not starts(part + size - 2, 2, b"\n\n", 2):
             return None
-        if not is_between_events(self.decoder) or not is_ascii(part, size):
+        if not is_between_events(self.decoder) or not (is_ascii(part, size) or is_utf8(part, size)):
             return None
         return self.cloner.repeat(None, <cursor>part + 6, size - 8, &has_matched)
