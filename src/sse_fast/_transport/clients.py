@@ -11,13 +11,13 @@ from sse_fast._transport.seams import AsyncSide, Side, SyncSide
 def transport_patches(name: str) -> list[Patch]:
     module = import_module(name)
     name = module.__name__  # httpx2 can stand in for httpx.
-    shorten, shorten_async = SyncSide(name).shorten, AsyncSide(name).shorten
+    send, shorten_async = SyncSide(name).send, AsyncSide(name).shorten
     stock = own_function(module.HTTPTransport, "handle_request")
     stock_async = own_function(module.AsyncHTTPTransport, "handle_async_request")
 
     @wraps(stock)
     def handle_request(self: Any, request: Any) -> Any:
-        return shorten(stock(self, request))
+        return send(self, stock, self, request)
 
     @wraps(stock_async)
     async def handle_async_request(self: Any, request: Any) -> Any:
@@ -33,13 +33,14 @@ class ShortTransport:
     """Stands in one client for a transport, which other clients may share."""
 
     def __init__(self, transport: Any, side: Side) -> None:
-        self._wrapped, self._side = transport, side
+        self._wrapped = transport
+        self._side: Any = side
 
     def __getattr__(self, name: str) -> Any:
         return getattr(object.__getattribute__(self, "_wrapped"), name)
 
     def handle_request(self, request: Any) -> Any:
-        return self._side.shorten(self._wrapped.handle_request(request))
+        return self._side.send(self._wrapped, self._wrapped.handle_request, request)
 
     async def handle_async_request(self, request: Any) -> Any:
         return self._side.shorten(await self._wrapped.handle_async_request(request))

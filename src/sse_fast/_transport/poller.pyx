@@ -7,6 +7,8 @@ cimport cython
 from cpython.bytearray cimport PyByteArray_AS_STRING, PyByteArray_FromStringAndSize
 from libc.errno cimport EAGAIN, errno
 
+from sse_fast._transport.sockets cimport receive_now
+
 import os
 import select
 from asyncio import SelectorEventLoop
@@ -16,16 +18,12 @@ cdef extern from *:
     """
     #ifdef __linux__
     #include <sys/epoll.h>
-    #include <sys/socket.h>
-    #define receive_now(descriptor, buffer, size) recv(descriptor, buffer, size, MSG_DONTWAIT)
     #define NEWS_EVENTS (EPOLLIN | EPOLLRDHUP | EPOLLET)
     #else  /* No poller is made. */
     #define NEWS_EVENTS 0
-    #define receive_now(descriptor, buffer, size) 0
     #define EPOLLIN 1
     #endif
     """
-    Py_ssize_t receive_now(int descriptor, char* buffer, size_t size)
     unsigned int EPOLLIN, NEWS_EVENTS
 
 cdef enum:

@@ -6,6 +6,8 @@ read finds it, so the error, its cause and the clean-up are the client's own.
 
 cimport cython
 
+from sse_fast._transport.buffered_tls cimport BufferedTLS, seconds
+
 from ssl import SSLEOFError
 
 READ_SIZE = 64 * 1024  # As in httpcore. It is more than a TLS record, so none is ever left half read.
@@ -64,6 +66,7 @@ cdef class BlockingReader(Reader):
     """For httpcore's `SyncStream`. `translate` turns a socket's error into httpcore's."""
 
     cdef object stream, parser, timeout, translate, socket, recv, decrypt
+    cdef BufferedTLS buffered
     cdef bint timeout_is_set  # Setting it is a system call.
 
     def __cinit__(self, stream, parser, timeout, translate):
@@ -74,6 +77,7 @@ cdef class BlockingReader(Reader):
         # It is two calls less. gevent replaces `SSLSocket` with a class whose own methods do the waiting.
         if type(socket).__module__ == "ssl" and socket._sslobj is not None:
             self.decrypt = socket._sslobj.read
+            self.buffered = socket._sslobj if type(socket._sslobj) is BufferedTLS else None
 
     cdef object read(self):
         if self.is_overridden():  # That is how a deadline shortens the timeout.
@@ -81,8 +85,11 @@ cdef class BlockingReader(Reader):
             return self.stream.read(READ_SIZE, timeout=self.timeout)
         try:
             if not self.timeout_is_set:
-                self.socket.settimeout(self.timeout)
+                if self.socket.gettimeout() != self.timeout:
+                    self.socket.settimeout(self.timeout)
                 self.timeout_is_set = True
+            if self.buffered is not None:
+                return self.buffered.read_from(self.socket, READ_SIZE, seconds(self.timeout))
             return self.recv(READ_SIZE) if self.decrypt is None or self.socket._closed else self.decrypt(READ_SIZE)
         except OSError as error:
             if type(error) is SSLEOFError and self.socket.suppress_ragged_eofs:

@@ -1,11 +1,13 @@
 """Finds and checks the private parts of httpx, httpcore, h11 and anyio that the short path uses."""
 
+from collections.abc import Callable
 from importlib import import_module
 from typing import Any
 
 import h11
 
 from sse_fast._seam_checks import require, require_attributes, require_uses
+from sse_fast._transport.backend import buffering, buffering_classes
 from sse_fast._transport.body import Body
 from sse_fast._transport.detours import async_detour, detour
 from sse_fast._transport.loop_reader import AsyncioReader
@@ -65,7 +67,7 @@ class Side:
         require_attributes(self.bound_stream, "_stream")
         require_attributes(self.response, "_num_bytes_downloaded")
         self.network = getattr(import_module(f"{CORES[name]}._backends.{self.backend[0]}"), self.backend[1])
-        self.network_read = self.network.read
+        self.network_read, self.networks = self.network.read, {self.network}
         self.framings = _framings()
         self.short_stream = type(self.mixin.__name__, (self.mixin, self.stock_stream), {"side": self})
         self.unread_response = unread_response_class(self.response, self.prefix, type(self).go_around)
@@ -91,7 +93,7 @@ class Side:
             if (
                 type(connection) is self.connection
                 and type(connection._h11_state._reader) in self.framings
-                and type(connection._network_stream) is self.network
+                and type(connection._network_stream) in self.networks
                 and self.network.read is self.network_read
                 and self.covers(connection._network_stream)
             ):
@@ -106,6 +108,21 @@ class SyncSide(Side):
     def __init__(self, name: str) -> None:
         super().__init__(name)
         require_uses(self.network, "read", "settimeout", "recv")
+        require_attributes(self.network, "_sock")
+        self.buffering_backend, stream = buffering_classes(self.core.SyncBackend, self.network)
+        self.networks.add(stream)
+
+    def send(self, transport: Any, handle: Callable[..., Any], *arguments: Any) -> Any:
+        """Has a transport handle a request, on `BufferedTLS` if that takes a new connection."""
+        pool: Any = getattr(transport, "_pool", None)
+        backend = getattr(pool, "_network_backend", None)
+        if type(backend) is self.core.SyncBackend and not vars(backend) and not getattr(pool, "_http2", True):
+            pool._network_backend = self.buffering_backend()
+        token = buffering.set(True)
+        try:
+            return self.shorten(handle(*arguments))
+        finally:
+            buffering.reset(token)
 
     def open_reader(self, network: Any, parser: Any, timeout: float | None) -> Reader:
         return BlockingReader(network, parser, timeout, self._translate)
