@@ -26,9 +26,15 @@ cdef inline uint64_t load(cursor at) noexcept:
     )
 
 
-cdef inline size_t first_byte(uint64_t top_bits) noexcept:
-    """The position of the lowest byte whose top bit is set."""
-    return ((top_bits & -top_bits) >> 7) * 0x0001020304050607ULL >> 56
+cdef extern from *:
+    """
+    #ifdef __GNUC__
+    #define first_byte(top_bits) ((size_t)__builtin_ctzll(top_bits) >> 3)
+    #else
+    #define first_byte(top_bits) ((size_t)((((top_bits) & (0 - (top_bits))) >> 7) * 0x0001020304050607ULL >> 56))
+    #endif
+    """
+    size_t first_byte(uint64_t top_bits)  # The position of the lowest byte whose top bit is set.
 
 
 cdef inline cursor special(cursor at, cursor stop) noexcept:
