@@ -49,9 +49,11 @@ cdef int build(cursor base, cursor stop, Node* nodes, int room, uint16_t* hints)
     cdef uint32_t hash
     cdef unsigned char byte
     cdef bint escaped
+    cdef int row
     if not 2 <= stop - base <= LARGEST_INDEXED or base[0] != c"{" or last[0] != c"}":
         return DECLINED
-    memset(hints, 0, HINTS * sizeof(uint16_t))
+    for row in range(HINTS // 32):  # For one large `memset`, GCC uses an instruction that is slow to start.
+        memset(hints + 32 * row, 0, 32 * sizeof(uint16_t))
     memset(nodes, 0, 2 * sizeof(Node))
     parent.kind, parent.end = c"{", stop - base
     if at[0] != c'"' and blanks_end(at, last) == last:
