@@ -19,6 +19,7 @@ cdef class Draft:
 
     @cython.locals(passage=Passage, own=Passage)
     cdef int absorb(self, Draft late) except -1
+    cdef bint is_ready(self) except -1
 
     @cython.locals(passage=Passage)
     cdef str text(self, str field)

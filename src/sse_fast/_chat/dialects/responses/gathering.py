@@ -44,10 +44,14 @@ class Draft:
         """Takes the content that came for it after it was first finished."""
         for field, passage in late.passages.items():
             own = self.passages.setdefault(field, Passage(passage.start))
-            own.add(passage.text())
+            own.join(passage)
         for member, notes in late.notes.items():
             self.notes.setdefault(member, []).extend(notes)
         late.is_absorbed = True
+
+    def is_ready(self) -> bool:
+        """A message that has come without `content` is one that the server has left, and may go back to."""
+        return self.finished is not None and (self.kind != "message" or "content" in self.finished)
 
     def text(self, field: str) -> str:
         passage = self.passages.get(field)
@@ -68,6 +72,8 @@ class Draft:
 
     def message(self) -> dict[str, Any]:
         item = self.finished or item_of("message", self.id_or("msg_"), [], "completed")
+        if "id" not in item:
+            item["id"] = self.id_or("msg_")
         parts, text, refusal = item.get("content"), self.text("text"), self.text("refusal")
         if isinstance(parts, list) and len(parts) == 1 and isinstance(parts[0], dict):
             said = {"refusal": refusal} if refusal else {}
@@ -162,11 +168,11 @@ class Gathering:
             else:
                 self.drafts.append(draft)
         draft.finished = without_place(item)
-        self.finished[key_of(item)] = draft
+        self.finished[key_of(item)] = self.finished[earlier_key(item) or key_of(item)] = draft
         if draft.call is not None:
             draft.call.id = draft.call.id or call_id
             draft.call.custom = kind == "custom_tool_call"
-        elif draft.opened is not None:
+        elif draft.opened is not None and draft.is_ready():
             self.ripe.append(draft)
         return draft
 
@@ -187,7 +193,7 @@ class Gathering:
             return True
         for draft in chain(reversed(self.drafts), reversed(self.opened)):
             passage = draft.passages.get(correction["field"])
-            if passage is not None and passage.start <= correction["start"]:
+            if passage is not None and not draft.is_absorbed and passage.start <= correction["start"]:
                 return passage.correct(correction)
         return False
 
@@ -203,7 +209,7 @@ class Gathering:
     def take(self, at_end: bool) -> Draft | None:
         """The next item in order, if it can be written whole."""
         draft = self.first()
-        if draft is None or (not at_end and (draft.finished is None or draft.call is not None)):
+        if draft is None or (not at_end and (not draft.is_ready() or draft.call is not None)):
             return None
         self.begin(draft)
         return draft

@@ -37,9 +37,12 @@ cdef class ItemText(Channel):
 @cython.final
 cdef class Item:
     cdef object index
+    cdef Py_ssize_t number
     cdef str kind
     cdef bint is_announced
     cdef bint is_closed
+    cdef bint is_given
+    cdef bint is_stale
     cdef bint is_in_ending
     cdef str id
     cdef str phase
@@ -56,4 +59,6 @@ cdef class Item:
     cdef Py_ssize_t annotations
     cdef bint has_logprobs
 
-    cdef int open(self, object index) except -1
+    cdef int open(self, object index, Py_ssize_t number) except -1
+    cdef dict give_as(self, str id)
+    cdef dict stand_in(self)

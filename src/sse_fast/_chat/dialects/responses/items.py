@@ -105,11 +105,14 @@ class ItemText(Channel):
 
 
 class Item:
-    def open(self, index: int) -> None:
+    def open(self, index: int, number: int) -> None:
         self.index = index
+        self.number = number  # Among the stream's items. Unlike the index, no other has it.
         self.kind: str | None = None
         self.is_announced = False  # An event has carried the item itself, and not only its deltas.
         self.is_closed = False
+        self.is_given = False  # It has come as an extra,
+        self.is_stale = False  # which stood in for the server's own, or has had content after it.
         self.is_in_ending = False
         self.id: str | None = None  # The one that it was announced with, and then the one that it was given under.
         self.phase: str | None = None
@@ -125,3 +128,27 @@ class Item:
         self.summary: ItemText | None = None
         self.annotations = 0
         self.has_logprobs = False
+
+    def give_as(self, id: str | None) -> dict[str, Any]:
+        """Notes that it comes as an extra with this id, and gives the members that tie that to an earlier one."""
+        # Copilot gives an item a new id each time.
+        place = {"replaces": self.id} if self.is_given and (id != self.id or id is None) else {}
+        if self.heading is not None and not self.is_given:
+            self.heading.finished_id = id
+        if id is not None or not self.is_given:
+            self.id = id
+        self.is_given, self.is_stale = True, False
+        return place
+
+    def stand_in(self) -> dict[str, Any]:
+        """What is known of a message that the server has left for another, as an extra with no `content`."""
+        message: dict[str, Any] = {"type": "message", "role": "assistant", "status": "completed"}
+        if self.phase is not None:
+            message["phase"] = self.phase
+        if self.id is None or self.id == f"#{self.number}":  # The number serves only to find it again.
+            self.id = message["replaces"] = f"#{self.number}"
+        else:
+            message["id"] = self.id
+        self.give_as(self.id)
+        self.is_stale = True
+        return message

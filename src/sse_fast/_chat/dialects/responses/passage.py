@@ -17,6 +17,12 @@ class Passage:
         self.pieces.append(text)
         return 0
 
+    def join(self, later: Passage) -> None:
+        """A correction can reach the added text only if nothing came between the two."""
+        if later.start == self.start + self.size and not later.corrections:
+            self.size += later.size
+        self.pieces.append(later.text())
+
     def correct(self, correction: dict[str, Any]) -> bool:
         """Takes a correction, and says whether it lies within the passage."""
         start, end = correction["start"] - self.start, correction["end"] - self.start

@@ -19,6 +19,7 @@ cdef class Reader(Dialect):
     cdef dict by_key
     cdef readonly list marks
     cdef object furthest
+    cdef Item speaker
     cdef bint is_created
     cdef object tools
     cdef set tool_names
@@ -45,6 +46,7 @@ cdef class Reader(Dialect):
 
     @cython.locals(text=ItemText)
     cdef ItemText new_text(self, Item item, str kind, TextChannel target, ItemText twin)
+    cdef int turn_to(self, Item message, bint has_content) except -1
     cdef Py_ssize_t part_index(self, Frame frame, int field) except -2
     cdef Item streamed_item(self, Frame frame)
     cdef int read_delta(self, Frame frame, int field) except -1
@@ -52,7 +54,7 @@ cdef class Reader(Dialect):
     cdef announce(self, Frame frame, Item item, int value)
     cdef bint is_served(self, Frame frame, Item item, int value, str name) except -1
 
-    @cython.locals(kind=str, is_news=bint, seal=Py_ssize_t)
+    @cython.locals(kind=str, place=dict, is_news=bint, seal=Py_ssize_t)
     cdef close_item(self, Frame frame, Item item, int value)
     cdef int close_call(self, Frame frame, Call call, int value, int arguments) except -1
     cdef str joined(self, Frame frame, int parts, const char* member)
@@ -65,6 +67,7 @@ cdef class Reader(Dialect):
     cdef bint close_message(self, Frame frame, Item item, int parts) except -1
 
     cdef read_ending(self, Frame frame, int response, str status)
+    cdef int flush(self) except -1
 
     @cython.locals(item=Item, each=Item, value=int)
     cdef int read_output(self, Frame frame, int output) except -1

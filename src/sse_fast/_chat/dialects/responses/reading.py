@@ -45,6 +45,7 @@ class Reader(Dialect):
         self.by_key: dict[object, Item] = {}  # By output index and by id.
         self.marks: list[Mark] = []
         self.furthest = 0
+        self.speaker: Item | None = None  # The message whose content has come since the last `message` extra.
         self.is_created = False
         self.tools: Any = None  # The request's, deferred,
         self.tool_names: set[str] | None = None  # and their names, once a custom call needs them.
@@ -145,6 +146,7 @@ class Reader(Dialect):
         elif frame.equals(kind, "response.output_text.annotation.added"):
             item = self.item_of(frame, frame.get(root, "item_id"))
             item.annotations += 1
+            self.turn_to(item, True)
             self.stream.pass_extra("annotation", frame, frame.get(root, "annotation"), 0)
         else:
             return False
@@ -177,7 +179,7 @@ class Reader(Dialect):
         if type(key) is int and key > self.furthest:
             self.furthest = key
         item = Item.__new__(Item)
-        item.open(key if type(key) is int else self.furthest)
+        item.open(key if type(key) is int else self.furthest, len(self.items))
         self.items.append(item)
         return item
 
@@ -214,6 +216,14 @@ class Reader(Dialect):
             item.kind = kind
         return text
 
+    def turn_to(self, message: Item, has_content: bool) -> None:
+        """Comes before anything of a message is given. All content belongs to the next `message` extra."""
+        if self.speaker is not None and self.speaker is not message:
+            self.stream.extra("message", self.speaker.stand_in(), 0)
+            self.speaker = None
+        if has_content:
+            self.speaker, message.is_stale = message, True
+
     def part_index(self, frame: Frame, field: int) -> int:
         root = frame.root
         return frame.small(frame.get(root, "summary_index") if field == _SUMMARY else frame.get(root, "content_index"))
@@ -239,6 +249,8 @@ class Reader(Dialect):
         elif field == _CALL:
             stream.say(self.call_of(item), frame, delta)
         else:
+            if field in (_TEXT, _REFUSAL):
+                self.turn_to(item, True)
             text, index = self.text_of(item, field), self.part_index(frame, field)
             if text.part_is_done or (index != text.part and text.given.length):
                 text.begin_part(stream, index)
@@ -247,6 +259,8 @@ class Reader(Dialect):
         logprobs = frame.get(frame.root, "logprobs")
         if frame.filled(logprobs):
             item.has_logprobs = True
+            if field == _TEXT:
+                self.turn_to(item, True)
             stream.pass_extra("logprobs", frame, logprobs, 0)
         stream.repeatable = True
 
@@ -265,7 +279,11 @@ class Reader(Dialect):
             text.begin_part(self.stream, index)
         elif is_first_word and text.part_is_done and text.given.tail_of(text.mended(final), True) != "":
             text.begin_part(self.stream, index)
-        text.settle(self.stream, final, True)
+        if field in (_TEXT, _REFUSAL):
+            self.turn_to(item, False)
+            self.turn_to(item, text.settle(self.stream, final, True))
+        else:
+            text.settle(self.stream, final, True)
         text.part_is_done = True
         if index >= 0:
             text.part = index
@@ -276,9 +294,10 @@ class Reader(Dialect):
         call_id = frame.text(frame.get(value, "call_id"))
         if is_new:
             item.kind = frame.text(frame.get(value, "type")) or "item"
-            item.id, item.phase = frame.text(frame.get(value, "id")), frame.text(frame.get(value, "phase"))
+            id, item.phase = frame.text(frame.get(value, "id")), frame.text(frame.get(value, "phase"))
+            item.id = item.id if item.is_given else id
             stream.keep(len(item.kind) + len(item.phase or ""))
-            for key in (item.id, call_id):
+            for key in (id, call_id):
                 if key is not None and not (key is call_id and item.kind.endswith("_output")):
                     stream.keep(len(key))
                     self.by_key[key] = item
@@ -330,19 +349,17 @@ class Reader(Dialect):
         id, encrypted = frame.text(frame.get(value, "id")), frame.text(frame.get(value, "encrypted_content"))
         seal = 0 if encrypted is None else hash(encrypted)
         # The finished response may be the first to have the encrypted reasoning, or have it anew.
-        if item.is_closed and not is_news and (not seal or seal == item.seal):
+        if item.is_closed and not is_news and not item.is_stale and (not seal or seal == item.seal):
             return
-        place: dict[str, Any] = {}
-        if item.is_closed and (id != item.id or id is None):  # Copilot gives an item a new id each time.
-            place["replaces"] = item.id
-        elif item.index < self.furthest and not item.is_closed:  # OpenRouter finishes its reasoning last.
+        place = item.give_as(id)
+        if item.index < self.furthest and not item.is_closed:  # OpenRouter finishes its reasoning last.
             place["output_index"] = item.index
         self.stream.keep(len(id or ""))
-        if item.heading is not None and not item.is_closed:
-            item.heading.finished_id = id
-        item.is_closed, item.id, item.seal = True, id, seal
+        item.is_closed, item.seal = True, seal
         if not frame.is_object(value):
             return
+        if kind == "message":
+            self.speaker = None
         if place:
             self.stream.extra(self.kind_for(kind), {**reshape(frame.value(value)), **place}, 0)
         else:
@@ -383,6 +400,7 @@ class Reader(Dialect):
 
     def close_message(self, frame: Frame, item: Item, parts: int) -> bool:
         stream = self.stream
+        self.turn_to(item, False)
         is_news = self.settle(item, _TEXT, self.joined(frame, parts, "text"))
         is_news |= self.settle(item, _REFUSAL, self.joined(frame, parts, "refusal"))
         count = 0
@@ -421,6 +439,10 @@ class Reader(Dialect):
         self.finish(self.choice, frame.text(frame.get(details, "reason")) or status, frame, 0)
         self.choice.is_cut |= status != "completed"
         stream.ended = True
+
+    def flush(self) -> None:
+        if self.speaker is not None and self.speaker.is_given:
+            self.stream.extra("message", self.speaker.stand_in(), 0)
 
     def read_output(self, frame: Frame, output: int) -> None:
         """Finds each item among those that were streamed: by id, else by position, else as the next of its kind.

@@ -63,7 +63,7 @@ class _Items:
         entry.item, entry.is_finished = without_place(item), True
         if type(item.get("output_index")) is int:
             entry.index = item["output_index"]
-        self.finished[kind, str(item.get("id"))] = entry
+        self.finished[kind, str(item.get("id"))] = self.finished[kind, str(id)] = entry
 
     def in_order(self) -> list[dict[str, Any]]:
         entries = [e for e in self.entries if e.is_finished or e.arguments is not None or _has_text(e)]
