@@ -2,6 +2,7 @@
 
 from typing import Any
 
+TEXT, REFUSAL, REASONING, SUMMARY, CALL = range(5)  # The fields of an item that come in deltas.
 # No finished item repeats these events.
 MEDIA = ("response.audio.delta", "response.audio.transcript.delta", "response.image_generation_call.partial_image")
 # The member that holds the arguments: as text, for the user's own tools,

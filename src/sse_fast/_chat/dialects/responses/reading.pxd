@@ -1,28 +1,18 @@
 cimport cython
 
-from sse_fast._chat.calls cimport Call
-from sse_fast._chat.channels cimport TextChannel
-from sse_fast._chat.dialect cimport Dialect
-from sse_fast._chat.dialects.responses.items cimport Item, ItemText
+from sse_fast._chat.dialects.responses.items cimport Item
 from sse_fast._chat.dialects.responses.outline cimport new_heading, new_mark
-from sse_fast._chat.state cimport ChoiceState, StreamState
+from sse_fast._chat.dialects.responses.output cimport OutputReader
+from sse_fast._chat.state cimport StreamState
 from sse_fast._json.frame cimport Frame
 
-cdef dict _PART_FIELDS, _NAMED_CALLS
+cdef dict _PART_FIELDS
 cdef frozenset _MEDIA, _UNFINISHED
-cdef int _TEXT, _REFUSAL, _REASONING, _SUMMARY, _CALL
+cdef int TEXT, REFUSAL, REASONING, SUMMARY, CALL
 
 
-cdef class Reader(Dialect):
-    cdef ChoiceState choice
-    cdef list items
-    cdef dict by_key
-    cdef readonly list marks
-    cdef object furthest
-    cdef Item speaker
+cdef class Reader(OutputReader):
     cdef bint is_created
-    cdef object tools
-    cdef set tool_names
 
     cdef int open(self, StreamState stream) except -1
     cdef bint claims(self, Frame frame) except -1
@@ -35,40 +25,9 @@ cdef class Reader(Dialect):
     @cython.locals(item=Item)
     cdef bint read_items(self, Frame frame, int kind) except -1
     cdef int read_opening(self, Frame frame, int response, bint is_first) except -1
-
-    @cython.locals(item=Item)
-    cdef Item item_of(self, Frame frame, int id)
-
-    @cython.locals(item=Item)
-    cdef Item new_item(self, object key)
-    cdef Call call_of(self, Item item)
-    cdef ItemText text_of(self, Item item, int field)
-
-    @cython.locals(text=ItemText)
-    cdef ItemText new_text(self, Item item, str kind, TextChannel target, ItemText twin)
-    cdef int turn_to(self, Item message, bint has_content) except -1
     cdef Py_ssize_t part_index(self, Frame frame, int field) except -2
     cdef Item streamed_item(self, Frame frame)
     cdef int read_delta(self, Frame frame, int field) except -1
     cdef read_done(self, Frame frame, int field, int whole, bint is_first_word)
-    cdef announce(self, Frame frame, Item item, int value)
-    cdef bint is_served(self, Frame frame, Item item, int value, str name) except -1
-
-    @cython.locals(kind=str, place=dict, is_news=bint, seal=Py_ssize_t)
-    cdef close_item(self, Frame frame, Item item, int value)
-    cdef int close_call(self, Frame frame, Call call, int value, int arguments) except -1
-    cdef str joined(self, Frame frame, int parts, const char* member)
-    cdef bint settle(self, Item item, int field, str final) except -1
-
-    @cython.locals(is_news=bint)
-    cdef bint close_reasoning(self, Frame frame, Item item, int value) except -1
-
-    @cython.locals(is_news=bint, count=Py_ssize_t)
-    cdef bint close_message(self, Frame frame, Item item, int parts) except -1
 
     cdef read_ending(self, Frame frame, int response, str status)
-    cdef int flush(self) except -1
-
-    @cython.locals(item=Item, each=Item, value=int)
-    cdef int read_output(self, Frame frame, int output) except -1
-    cdef Item claimed(self, Frame frame, Item item, int value)
