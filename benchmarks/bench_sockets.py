@@ -171,7 +171,10 @@ def test_one_stream(label, server, streams, table, title, column):
     assert streams.taken == words(200)
 
 
-UNSTREAMED = {"openai SDK": row(readers.openai_sdk_unstreamed)}
+UNSTREAMED = {
+    "openai SDK": row(readers.openai_sdk_unstreamed),
+    "openai SDK, sync": row(readers.sync_openai_sdk_unstreamed),
+}
 
 
 @pytest.mark.parametrize(

@@ -147,6 +147,15 @@ def sync_openai_sdk(server):
 
 
 @contextmanager
+def sync_openai_sdk_unstreamed(server):
+    def tokens():
+        yield sdk.chat.completions.create(**REQUEST).choices[0].message.content
+
+    with openai.OpenAI(api_key="unused", base_url=server.url, http_client=client(server, httpx2.Client)) as sdk:
+        yield tokens
+
+
+@contextmanager
 def iter_chat(server):
     def tokens():
         with session.stream("POST", server.url, json=REQUEST) as response:
