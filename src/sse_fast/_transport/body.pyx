@@ -14,7 +14,6 @@ from sse_fast._transport.readers cimport Reader, answer_once
 from importlib import import_module
 
 cdef object h11 = None  # It comes with httpx, which is optional.
-cdef tuple CHUNK_END = (b"\r\n", 2)  # What h11 has left to skip after a chunk's content, since 0.16 and before.
 
 
 @cython.final
@@ -48,7 +47,8 @@ cdef class Body:
         self.at = 0
         self.held = True
         self.for_h11 = False
-        self.between_chunks = self.chunked and self.framing._bytes_to_discard in CHUNK_END and self.data[:2] == b"\r\n"
+        to_skip = self.framing._bytes_to_discard if self.chunked else None  # Before h11 0.16 it is a number.
+        self.between_chunks = type(to_skip) is bytes and to_skip == self.data[:2] == b"\r\n"
         if self.between_chunks:  # h11 can pass this line end whenever it is next asked.
             self.parser.receive_data(b"\r\n")
             self.at = 2

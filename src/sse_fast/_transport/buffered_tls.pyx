@@ -194,7 +194,10 @@ cdef class BufferedTLS:
 
     cdef inline int add_input(self, char* data, Py_ssize_t size) except -1:
         self.is_drained = False
-        self.store(PyMemoryView_FromMemory(data, size, PyBUF_READ)) if size else self.incoming.write_eof()
+        if size:
+            self.store(PyMemoryView_FromMemory(data, size, PyBUF_READ))
+        else:
+            self.incoming.write_eof()
         return 0
 
     cdef int send(self, object socket) except -1:
