@@ -16,7 +16,7 @@ buffering = ContextVar("sse_fast.buffering", default=False)
 
 def _is_unpatched(kind: type, name: str) -> bool:
     method = vars(kind).get(name)
-    return type(method) is FunctionType and method.__globals__["__name__"] == kind.__module__
+    return type(method) is FunctionType and method.__globals__.get("__name__") == kind.__module__
 
 
 def _is_standard(plain: Any, context: Any) -> bool:
