@@ -25,10 +25,11 @@ cdef struct Node:
     # counts where a name comes twice.
     uint16_t head
     uint16_t link
-    uint16_t parent
     unsigned char kind  # The value's first byte.
     unsigned char escaped
-    uint16_t marks  # For the reader to use.
+    uint16_t parent
+    # For the reader to use. Writing it delays reads of the same four bytes, so it lies beside what is seldom read.
+    uint16_t marks
 
 
 cdef inline uint32_t name_hash(cursor name, size_t size) noexcept:
