@@ -8,7 +8,8 @@ from typing import Any
 from sse_fast._seam_checks import Patch, own_function, require, require_attributes, require_uses
 from sse_fast._transport.responses import direct_steps
 from sse_fast.compat._probe import PROBE
-from sse_fast.compat._shortcut import BytesDecoder, Reading, async_chunks, chunks, twin_of
+from sse_fast.compat._shortcut import BytesDecoder, Reading, async_chunks, twin_of
+from sse_fast.compat._sync_shortcut import chunks
 
 # Anthropic wraps a streamed body to translate its errors. With no other names in it, a wrapper does nothing to a part.
 _WRAPPERS = {"ResponseBody": "__iter__", "AsyncResponseBody": "__aiter__"}

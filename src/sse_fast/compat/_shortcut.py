@@ -4,8 +4,8 @@ Both read the same events. After each chunk of the SDK's, this reads on for as l
 first frame that it cannot back to the SDK. So errors, end markers and clean-up are always the SDK's own.
 """
 
-from collections.abc import AsyncGenerator, AsyncIterable, AsyncIterator, Callable, Generator, Iterable, Iterator
-from contextlib import aclosing, closing
+from collections.abc import AsyncGenerator, AsyncIterable, AsyncIterator, Callable, Iterable, Iterator
+from contextlib import aclosing
 from typing import Any
 
 from sse_fast._sources.iterators import aread, read
@@ -15,7 +15,6 @@ from sse_fast.compat._clone import Cloner
 from sse_fast.compat._decoders import SDKDecoder
 from sse_fast.compat._repeats import Repeats
 
-Sync = Generator[Any, None, None]
 Async = AsyncGenerator[Any, None]
 
 
@@ -62,40 +61,8 @@ class Reading:
 Begin = Callable[[Any], Reading | None]
 
 
-def chunks(stream: Any, begin: Begin, stock_loop: Callable[[Any], Sync]) -> Sync:
-    """`begin` is asked at the first read, when a subclass has set all that it will. None means the stock loop."""
-    if (reading := begin(stream)) is None:
-        loop = stock_loop(stream)
-        del stream  # It owns this generator.
-        yield from loop
-        return
-    del stream
-    events, cloner = reading.events, reading.cloner
-
-    def for_sdk() -> Sync:
-        for event in events:
-            yield cloner.offer(event)
-            while cloner.missed is not None:
-                yield cloner.offer(cloner.missed)
-
-    with closing(reading.sdk_loop(for_sdk())) as loop:
-        for chunk in loop:
-            yield cloner.learn(chunk)
-            try:
-                yield from reading.repeats
-                if cloner.missed is None:
-                    for event in events:
-                        if (clone := cloner.clone(event)) is None:
-                            break
-                        yield clone
-            except GeneratorExit:
-                raise
-            except BaseException as error:
-                loop.throw(error)
-                raise
-
-
 async def async_chunks(stream: Any, begin: Begin, stock_loop: Callable[[Any], Async]) -> Async:
+    """`begin` is asked at the first read, when a subclass has set all that it will. None means the stock loop."""
     if (reading := begin(stream)) is None:
         async with aclosing(stock_loop(stream)) as loop:
             async for chunk in loop:
