@@ -61,6 +61,14 @@ class Reading:
 Begin = Callable[[Any], Reading | None]
 
 
+def for_sdk(events: Iterator[Any], cloner: Cloner) -> Iterator[Any]:
+    """For `_sync_shortcut`. Most streams end by closing it, which takes microseconds if it is compiled."""
+    for event in events:
+        yield cloner.offer(event)
+        while cloner.missed is not None:
+            yield cloner.offer(cloner.missed)
+
+
 async def async_chunks(stream: Any, begin: Begin, stock_loop: Callable[[Any], Async]) -> Async:
     """`begin` is asked at the first read, when a subclass has set all that it will. None means the stock loop."""
     if (reading := begin(stream)) is None:
@@ -71,14 +79,14 @@ async def async_chunks(stream: Any, begin: Begin, stock_loop: Callable[[Any], As
     del stream
     events, cloner = reading.events, reading.cloner
 
-    async def for_sdk() -> Async:
+    async def async_for_sdk() -> Async:
         async with aclosing(events):  # When, and with what regard for errors, is for the SDK to say.
             async for event in events:
                 yield cloner.offer(event)
                 while cloner.missed is not None:
                     yield cloner.offer(cloner.missed)
 
-    async with aclosing(reading.sdk_loop(for_sdk())) as loop:
+    async with aclosing(reading.sdk_loop(async_for_sdk())) as loop:
         async for chunk in loop:
             yield cloner.learn(chunk)
             try:

@@ -2,6 +2,8 @@
 
 from contextlib import closing
 
+from sse_fast.compat._shortcut import for_sdk
+
 
 def chunks(stream, begin, stock_loop):
     if (reading := begin(stream)) is None:
@@ -11,14 +13,7 @@ def chunks(stream, begin, stock_loop):
         return
     del stream
     events, cloner = reading.events, reading.cloner
-
-    def for_sdk():
-        for event in events:
-            yield cloner.offer(event)
-            while cloner.missed is not None:
-                yield cloner.offer(cloner.missed)
-
-    with closing(reading.sdk_loop(for_sdk())) as loop:
+    with closing(reading.sdk_loop(for_sdk(events, cloner))) as loop:
         for chunk in loop:
             yield cloner.learn(chunk)
             try:
