@@ -28,7 +28,8 @@ def parts(response):
 
 def test_nothing_is_lost():
     for rng in map(random.Random, range(150)):
-        response = collect(iter_chat([streams.encode(rng, streams.values(rng))]))
+        # A few of these streams have a call twice, which is saved too.
+        response = collect(iter_chat([streams.encode(rng, streams.values(rng))], lenient=True))
         saved = json.dumps(response.to_dict(), allow_nan=False)
         assert json.loads(saved) == response.to_dict()
         forms = [json.loads(saved), saved, saved.encode(), saved.encode("utf-8-sig")]

@@ -43,6 +43,8 @@ cdef class BlockReader(Dialect):
 
     @cython.locals(last=Call)
     cdef int begin_block(self, object index) except -1
+
+    @cython.locals(call=Call)
     cdef Call begin_call(self, Frame frame, object index, int id, int name, int arguments)
 
     @cython.locals(block=HeldBlock)

@@ -87,8 +87,12 @@ class BlockReader(Dialect):
 
     def begin_call(self, frame: Frame, index: object, id: int, name: int, arguments: int) -> Call:
         """The `arguments` count only if none come in deltas."""
-        call = self.stream.open_call(self.choice, index)
-        self.stream.describe_call(call, frame.text(id), frame.text(name), None)
+        call, call_id, call_name = self.stream.last_call_of(self.choice), frame.text(id), frame.text(name)
+        if call is not None and index is not None and index == call.slot and call.is_opened_again(call_id, call_name):
+            call.closed = False
+        else:
+            call = self.stream.open_call(self.choice, index)
+        self.stream.describe_call(call, call_id, call_name, None)
         self.hold(new_block("tool_use", call), frame, index, arguments if frame.filled(arguments) else 0)
         return call
 

@@ -27,6 +27,7 @@ cdef class Call(Channel):
     cdef bint is_started(self) noexcept
     cdef bint is_whole(self) noexcept
     cdef bint is_placeholder(self) except -1
+    cdef bint is_opened_again(self, str id, str name) except -1
     cdef object take(self, Outlet outlet, str text)
 
     @cython.locals(letter=Py_UCS4)
@@ -40,3 +41,7 @@ cdef class Call(Channel):
     cdef int rename(self, Outlet outlet, str name) except -1
     cdef int withdraw(self, Outlet outlet) except -1
     cdef int cut(self, Outlet outlet) except -1
+
+
+@cython.locals(call=Call, namesakes=dict, group=list)
+cpdef int refuse_repeats(list calls) except -1

@@ -7,7 +7,8 @@ from typing import Any
 from sse_fast._chat.channels import Channel, Outlet
 from sse_fast._chat.events import ExtraDelta, call_event
 from sse_fast._chat.transcript import Transcript
-from sse_fast._json.parser import parse_or_text
+from sse_fast._errors import MalformedStreamError
+from sse_fast._json.parser import canonical, parse_or_text
 
 
 class Call(Channel):
@@ -46,6 +47,10 @@ class Call(Channel):
 
     def is_placeholder(self) -> bool:
         return self.marks == 2 and self.is_whole() and "".join(self.given.text().split()) == "{}"
+
+    def is_opened_again(self, id: str | None, name: str | None) -> bool:
+        """Whether an opening in this call's place only repeats the call's own."""
+        return id is not None and id == self.id and name == self.name and not (self.is_started() or self.incomplete)
 
     def take(self, outlet: Outlet, text: str) -> Any:
         outlet.last_call = self
@@ -140,3 +145,22 @@ class Call(Channel):
         if not self.incomplete:
             self.incomplete = True
             outlet.give(ExtraDelta("incomplete", {"tool_call": self.number}, self.choice))
+
+
+def refuse_repeats(calls: list[Call]) -> None:
+    """Some proxies send a whole call twice, which must run once. Some servers give one id to calls that must all run.
+
+    Only their arguments tell those apart, so calls that share an id and a name must each have their own.
+    """
+    namesakes: dict[tuple[str, str | None], list[Call]] = {}
+    for call in calls:
+        if call.id is not None and not call.incomplete and not call.given.has_gap:
+            namesakes.setdefault((call.id, call.name), []).append(call)
+    for group in namesakes.values():
+        if len(group) > 1:
+            seen = {""}
+            for call in group:
+                arguments = canonical(call.given.text().strip())
+                if arguments in seen:
+                    raise MalformedStreamError(f"the server sent the tool call {call.id!r:.80} twice")
+                seen.add(arguments)

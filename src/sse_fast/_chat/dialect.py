@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Collection
 from typing import Any
 
+from sse_fast._chat.calls import refuse_repeats
 from sse_fast._chat.counts import with_prompt_of
 from sse_fast._chat.events import StopReason, Usage, usage_from
 from sse_fast._chat.reasons import OWN_REASONS, Meaning, meaning_of
@@ -32,6 +33,7 @@ class Dialect:
     REASONS = _NO_REASONS  # The provider's own finish reasons.
     KINDS = _NO_KINDS  # The kinds of extra to which the dialect's turn gives a meaning of its own.
     ENDS_AT_MARKER = False  # `[DONE]` alone makes a stream whole.
+    KNOWS_CALLS_BY_ID = True  # So an id that comes twice may be one call that was sent twice.
 
     def __init__(self, stream: StreamState) -> None:
         self.open(stream)
@@ -54,6 +56,12 @@ class Dialect:
     def is_whole(self) -> bool:
         """Whether the answer is whole if the stream ends here."""
         return self.stream.all_finished()
+
+    def check_calls(self) -> None:
+        """Raises if the calls of a stream that has ended cannot be trusted."""
+        for choice in self.stream.choices():
+            if choice.calls is not None and len(choice.calls) > 1 and self.KNOWS_CALLS_BY_ID:
+                refuse_repeats(choice.calls)
 
     @staticmethod
     def count(report: dict[str, Any]) -> Usage:

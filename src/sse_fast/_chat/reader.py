@@ -200,6 +200,8 @@ class ChatReader(Receiver):
         assert self.dialect is not None
         self.dialect.flush()
         self.stream.close(is_interrupted)
+        if self.stream.last_call is not None and not self.stream.lenient:
+            self.dialect.check_calls()
         self.events.append(self.done())
         self.ended = True
 

@@ -25,6 +25,14 @@ def parse_or_text(bytes raw):
         return raw.decode("utf-8", "replace").strip()
 
 
+def canonical(str text):
+    """One spelling for all texts of a JSON value. What jiter refuses, deep nesting too, stays as it is."""
+    try:
+        return json.dumps(from_json(text.encode()), sort_keys=True)
+    except ValueError:
+        return text
+
+
 cpdef object resolve(object deferred):
     """A value that may still be valid JSON in bytes, which no parsed value is."""
     return parse(<bytes>deferred, None) if type(deferred) is bytes else deferred

@@ -18,6 +18,7 @@ class Reader(Dialect):
     NAME = "openai"
     REASONS = {**OWN_REASONS, "function_call": StopReason.tool_calls}
     ENDS_AT_MARKER = True
+    KNOWS_CALLS_BY_ID = False  # Their indexes tell them apart, and `collect` gives each an id of its own.
 
     def open(self, stream: StreamState) -> None:
         self.stream = stream

@@ -35,6 +35,7 @@ cdef class OutputReader(Dialect):
     cdef ItemText new_text(self, Item item, str kind, TextChannel target, ItemText twin)
     cdef int turn_to(self, Item message, bint has_content) except -1
     cdef announce(self, Frame frame, Item item, int value)
+    cdef bint is_announced_again(self, Frame frame, Item item, int value) except -1
     cdef bint is_served(self, Frame frame, Item item, int value, str name) except -1
 
     @cython.locals(kind=str, place=dict, is_news=bint, seal=Py_ssize_t)

@@ -126,6 +126,11 @@ class OutputReader(Dialect):
             item.has_namespace = True
             stream.extra("tool_call", {"index": call.number, "namespace": namespace}, 0)
 
+    def is_announced_again(self, frame: Frame, item: Item, value: int) -> bool:
+        """Whether the value is a call that has just been announced as this item."""
+        call_id, name = frame.text(frame.get(value, "call_id")), frame.text(frame.get(value, "name"))
+        return item.call is not None and not item.is_closed and item.call.is_opened_again(call_id, name)
+
     def is_served(self, frame: Frame, item: Item, value: int, name: str | None) -> bool:
         """xAI reports its own searches as calls of custom tools that the request does not have."""
         execution = frame.text(frame.get(value, "execution"))

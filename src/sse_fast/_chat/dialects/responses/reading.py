@@ -119,7 +119,8 @@ class Reader(OutputReader):
         if frame.equals(kind, "response.output_item.added"):
             value = frame.get(root, "item")
             item = self.item_of(frame, frame.get(value, "id"))
-            if item.is_announced:  # Some proxies give every item the same index.
+            # Some proxies give every item the same index.
+            if item.is_announced and not self.is_announced_again(frame, item, value):
                 key = self.stream.key_at(frame, frame.get(root, "output_index")) or 0
                 item = self.by_key[key] = self.new_item(None)
             self.announce(frame, item, value)
