@@ -15,6 +15,7 @@ import sse_fast
 
 pytestmark = pytest.mark.benchmark(timer=time.process_time)
 OURS = "sse-fast"  # The same reader as "stock", after `install()`.
+PASSES = 4
 
 
 def row(reader, **peers):
@@ -50,8 +51,9 @@ def cases(*tables):
     ]
 
 
-@pytest.fixture(scope="module")
+@pytest.fixture(scope="module", params=range(PASSES))
 def server(tmp_path_factory):
+    """Each pass times every side, so that a slow spell of the machine does not fall on one side alone."""
     soft, hard = resource.getrlimit(resource.RLIMIT_NOFILE)
     resource.setrlimit(resource.RLIMIT_NOFILE, (max(soft, 4096), hard))
     running = TokenServer(tmp_path_factory.mktemp("certificates"))
@@ -140,10 +142,10 @@ def streams(server, table, column, reader, monkeypatch):
 @pytest.mark.parametrize(
     ("table", "title", "column", "reader", "count", "tokens", "rounds"),
     cases(
-        ("100 streams", ASYNC | OTHERS | SYNC, 100, 60, 3),
-        ("100 streams on uvloop", ASYNC, 100, 60, 3),
+        ("100 streams", ASYNC | OTHERS | SYNC, 100, 60, 2),
+        ("100 streams on uvloop", ASYNC, 100, 60, 1),
         ("1,000 streams", ASYNC, 1000, 20, 1),
-        ("programs, 100 streams", PROGRAMS, 100, 30, 2),
+        ("programs, 100 streams", PROGRAMS, 100, 30, 1),
     ),
 )
 def test_many_streams(label, server, streams, table, title, column, count, tokens, rounds):
@@ -167,7 +169,7 @@ def test_one_stream(label, server, streams, table, title, column):
     """From the first token to the end. The process sleeps between tokens, and waking is counted."""
     server.expect("paced", 200)
     timed = label(f"live, {table} (µs a token)", title, column, 199)
-    timed.pedantic(streams.finish, setup=lambda: streams.open(1), rounds=3)
+    timed.pedantic(streams.finish, setup=lambda: streams.open(1), rounds=2)
     assert streams.taken == words(200)
 
 
@@ -181,9 +183,9 @@ UNSTREAMED = {
     ("table", "title", "column", "reader", "manner", "tokens", "rounds"),
     cases(
         ("requests of 20 tokens", ASYNC | SYNC, "paced", 20, 10),
-        ("requests of 500 tokens", ASYNC | SYNC, "paced", 500, 2),
-        ("unstreamed, with a length", UNSTREAMED, "with a length", 500, 1500),
-        ("unstreamed, chunked", UNSTREAMED, "chunked", 500, 1500),
+        ("requests of 500 tokens", ASYNC | SYNC, "paced", 500, 1),
+        ("unstreamed, with a length", UNSTREAMED, "with a length", 500, 400),
+        ("unstreamed, chunked", UNSTREAMED, "chunked", 500, 400),
     ),
 )
 def test_whole_requests(label, server, streams, table, title, column, manner, tokens, rounds):

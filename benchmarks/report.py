@@ -13,10 +13,12 @@ HEADLINE = "live, 100 streams (µs a token)"
 
 
 def load(path: Path) -> Results:
-    results = {}
+    """The best round of each result, over all its passes."""
+    results: Results = {}
     for result in json.loads(path.read_text())["benchmarks"]:
         info = result["extra_info"]
-        results[info["table"], info["row"], info["column"]] = result["stats"]["min"] / info["frames"] * 1e9
+        key, time = (info["table"], info["row"], info["column"]), result["stats"]["min"] / info["frames"] * 1e9
+        results[key] = min(time, results.get(key, time))
     return results
 
 
