@@ -1,6 +1,7 @@
 """The TLS of sync connections that are opened on the short path, against that of a stock `SSLSocket`."""
 
 import os
+import select
 import signal
 import socket
 import ssl
@@ -227,6 +228,22 @@ def test_a_record_after_a_body_with_a_length_never_reaches_the_next_request(http
             return client.get(server.url).text, client.get(server.url + "/ok").text
 
     assert on_both(http, attempt) == ("true", "ok")
+
+
+def test_a_connection_is_readable_once_the_server_has_hung_up_or_it_is_closed(http):
+    def attempt():
+        idle = threading.Event()
+        with streaming(http, [*BODY, idle, raw.hang_up]) as response:
+            response.read()
+            network = response.extensions["network_stream"]
+            states = [network.get_extra_info("is_readable")]
+            idle.set()
+            assert select.select([network.get_extra_info("socket")], [], [], PATIENCE)[0]
+            states.append(network.get_extra_info("is_readable"))
+            network.close()
+            return [*states, network.get_extra_info("is_readable")]
+
+    assert on_both(http, attempt) == [False, True, True]
 
 
 def test_one_thread_reads_while_another_writes(http):

@@ -72,7 +72,7 @@ def buffering_classes(stock_backend: Any, stock_stream: Any) -> tuple[type, type
         def get_extra_info(self, info: str) -> Any:
             """The pool drops an idle connection on which the server has sent something."""
             if info == "is_readable" and type(tls := getattr(self._sock, "_sslobj", None)) is BufferedTLS:
-                return tls.pending() > 0 or super().get_extra_info(info)
+                return tls.is_readable()
             return super().get_extra_info(info)
 
     class BufferingBackend(stock_backend):  # type: ignore[misc]

@@ -124,6 +124,11 @@ cdef class BufferedTLS:
         with self.lock:
             return self.tls.pending() + self.incoming.pending
 
+    def is_readable(self):
+        """Whether anything has come that has not been read, or the socket is closed. It does not wait."""
+        cdef int descriptor = descriptor_of(self.socket())
+        return descriptor < 0 or await_input(descriptor, 0) != 0 or self.pending() > 0
+
     def read(self, size, buffer=None):
         if buffer is None and size > 0:
             return self.read_from(self.socket(), size, seconds(self.socket().timeout))
