@@ -1,4 +1,4 @@
-"""A call that a proxy sends twice never runs twice, and calls that only share an id all run."""
+"""Calls that a proxy sends twice, and calls that only share an id."""
 
 import pytest
 from support import aws

@@ -28,8 +28,12 @@ def parts(response):
 
 def test_nothing_is_lost():
     for rng in map(random.Random, range(150)):
-        # A few of these streams have a call twice, which is saved too.
-        response = collect(iter_chat([streams.encode(rng, streams.values(rng))], lenient=True))
+        body = streams.encode(rng, streams.values(rng))
+        try:
+            response = collect(iter_chat([body]))
+        except MalformedStreamError as error:  # The generator can repeat a call, and such a response is saved too.
+            assert str(error).endswith(" twice")
+            response = collect(iter_chat([body], lenient=True))
         saved = json.dumps(response.to_dict(), allow_nan=False)
         assert json.loads(saved) == response.to_dict()
         forms = [json.loads(saved), saved, saved.encode(), saved.encode("utf-8-sig")]
